@@ -1,0 +1,1 @@
+"""People's positions on the ground from calibrated cameras. `bev_plugins.parts` registers the parts."""

@@ -1,0 +1,14 @@
+"""The error for mistakes that the user can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Bad input. The message is one line that names the file or option, and the mend."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence with the closest choice, led by a space; empty if none is close."""
+    closest = get_close_matches(word, list(choices), n=1)
+    return f" Did you mean '{closest[0]}'?" if closest else ""

@@ -1,0 +1,78 @@
+"""The watched area, and the two ways of dividing it: a model's map and a benchmark's lattice."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .camera import Camera
+
+
+@dataclass(frozen=True)
+class Ground:
+    """A rectangle on the plane z = 0, as (low, high) metres along each axis."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.array([self.x[0], self.y[0]], dtype=np.float64)
+
+    @property
+    def high(self) -> np.ndarray:
+        return np.array([self.x[1], self.y[1]], dtype=np.float64)
+
+    @property
+    def centre(self) -> np.ndarray:
+        return (self.low + self.high) / 2
+
+
+@dataclass(frozen=True)
+class GroundGrid:
+    """A map of square cells, `cell` metres wide, that covers the ground. Rows go along y, columns along x.
+
+    In map coordinates (column, row), cell (i, j) spans i to i + 1 and j to j + 1.
+    """
+
+    ground: Ground
+    cell: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        columns, rows = (self.ground.high - self.ground.low) / self.cell
+        return math.ceil(rows - 1e-6), math.ceil(columns - 1e-6)
+
+    def centres(self) -> np.ndarray:
+        """(rows, columns, 2) metres."""
+        rows, columns = self.shape
+        return self.to_metres(np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1) + 0.5)
+
+    def to_map(self, positions: np.ndarray) -> np.ndarray:
+        """(..., 2) metres to map coordinates, rounded so that a label on a cell's edge stays on it."""
+        return np.round((positions - self.ground.low) / self.cell, 6)
+
+    def to_metres(self, coordinates: np.ndarray) -> np.ndarray:
+        return coordinates * self.cell + self.ground.low
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """The integer coordinates of a benchmark's result files: (0, 0) is at `origin`, `step` metres apart."""
+
+    origin: tuple[float, float]
+    step: float = 0.025
+
+    def to_steps(self, positions: np.ndarray) -> np.ndarray:
+        """(N, 2) metres to the nearest lattice points."""
+        return np.rint((positions - self.origin) / self.step).astype(np.int64)
+
+    def to_metres(self, steps: np.ndarray) -> np.ndarray:
+        return steps * self.step + self.origin
+
+
+def coverage(cameras: Sequence[Camera], grid: GroundGrid) -> np.ndarray:
+    """(rows, columns): how many cameras see each cell's centre."""
+    centres = grid.centres()
+    return np.sum([camera.project_plane(centres)[1] for camera in cameras], axis=0)

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+CONFIG_PACKAGES = {"bev_plugins.configs": "configs", "bev_plugins.configs._base_": "configs/_base_"}
+
+setup(
+    name="bev-plugins",
+    version="0.1.0",
+    description="People's positions on the ground from calibrated cameras, as MMDetection parts",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["bev_plugins*"]) + list(CONFIG_PACKAGES),
+    package_dir=CONFIG_PACKAGES,
+    install_requires=[
+        "torch>=2.11",
+        "mmengine>=0.10.7,<0.12",
+        "mmcv-lite==2.1.0",
+        "mmdet==3.3.0",
+        "numpy>=2",
+        "scipy",
+        "huggingface_hub",
+        "safetensors",
+        "tensorboard",
+    ],
+    extras_require={"dev": ["mypy", "pytest", "pytest-xdist", "ruff"]},
+    entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},
+)
