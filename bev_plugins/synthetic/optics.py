@@ -5,7 +5,7 @@ import numpy as np
 
 from ..geometry import Camera, OpenCVLens, apply_affine, resize_matrix
 
-GRID_STEP = 4  # pixels between the points at which a lens is inverted
+GRID_STEP = 8  # pixels between the points at which a lens is inverted
 WIDEST_RAY = 6.0  # tangent of the angle to the axis
 LARGEST_CANVAS = 2.0  # times the picture's width or height
 

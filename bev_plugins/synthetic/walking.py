@@ -147,7 +147,8 @@ class _Square:
 
     def _turning_point(self) -> complex:
         """Favours the outskirts, as the paths between such points already crowd the middle."""
-        return complex(*(self.low + (self.high - self.low) * self.rng.beta(0.35, 0.35, 2)))
+        shares = 0.05 + 0.9 * self.rng.beta(0.4, 0.4, 2)
+        return complex(*(self.low + shares * (self.high - self.low)))
 
     def _on_edge(self) -> complex:
         point, (width, length) = self.rng.uniform(self.low, self.high), self.high - self.low

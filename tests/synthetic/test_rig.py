@@ -11,7 +11,7 @@ def test_the_ring_sees_everything_twice(ground, count):
     cameras = ring_rig(ground, count, (256, 448), seed=count)
     assert [camera.name for camera in cameras] == [f"C{k + 1}" for k in range(count)]
     assert all(3 <= camera.centre[2] <= 5 for camera in cameras)
-    assert coverage(cameras, GroundGrid(ground, 0.25)).min() >= min(2, count)
+    assert coverage(cameras, GroundGrid(ground, 0.25).centres()).min() >= min(2, count)
 
 
 def test_people_are_large():
