@@ -72,7 +72,6 @@ class Lattice:
         return steps * self.step + self.origin
 
 
-def coverage(cameras: Sequence[Camera], grid: GroundGrid) -> np.ndarray:
-    """(rows, columns): how many cameras see each cell's centre."""
-    centres = grid.centres()
-    return np.sum([camera.project_plane(centres)[1] for camera in cameras], axis=0)
+def coverage(cameras: Sequence[Camera], positions: np.ndarray) -> np.ndarray:
+    """(...,): how many cameras see each of (..., 2) ground positions."""
+    return np.sum([camera.project_plane(positions)[1] for camera in cameras], axis=0)

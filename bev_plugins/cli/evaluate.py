@@ -1,0 +1,66 @@
+"""Score a 'frame x y' result file against the ground truth."""
+
+import argparse
+import json
+import math
+import sys
+from pathlib import Path
+
+from ..errors import InputError
+from ..frames import FrameRanges
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gt", type=Path, help="the ground truth")
+    parser.add_argument("result", type=Path, help="the detections")
+    parser.add_argument(
+        "--frames", help="the frames that were tested, as in 1800:2000:5 (the end is left out)"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=20,
+        help="the farthest match, in the files' unit (default: 20 cells, 0.5 m)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
+    from ..evaluation.detection import detection_scores
+    from ..evaluation.result_files import read_positions
+    from ..evaluation.scored_frames import infer_frames
+
+    if not 0 < arguments.threshold < math.inf:
+        raise InputError(f"--threshold is {arguments.threshold}. Make it a distance above 0.")
+    people, found = read_positions(arguments.gt), read_positions(arguments.result)
+    if arguments.frames is None:
+        frames = infer_frames(people.keys(), found.keys())
+    else:
+        tested = FrameRanges.parse(arguments.frames)
+        frames = {frame for frame in {*people, *found} if frame in tested}
+    if not frames:
+        raise InputError(
+            f"{arguments.gt} and {arguments.result} have no rows to score. Check them and --frames."
+        )
+    nobody = np.empty((0, 2))
+    pairs = ((people.get(frame, nobody), found.get(frame, nobody)) for frame in sorted(frames))
+    scores = detection_scores(pairs, arguments.threshold)
+
+    note = f"Scored {len(frames)} frames from {min(frames)} to {max(frames)}; {len(frames - found.keys())} have no detections."
+    if left_out := found.keys() - frames:
+        note += f" --frames leaves out {len(left_out)} frames of the result."
+    if scores["MODA"] is None:
+        note += " There is no ground truth in them, so MODA and recall are undefined."
+    print(note, file=sys.stderr)
+    if arguments.json:
+        print(json.dumps({f"bev/{name}": value for name, value in scores.items()}))
+    else:
+        print_scores(scores)
+
+
+def print_scores(scores: dict[str, float | None]) -> None:
+    for name, value in scores.items():
+        shown = "undefined" if value is None else f"{value:.4f}" if isinstance(value, float) else value
+        print(f"{name:<14}{shown:>10}")

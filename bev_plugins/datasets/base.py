@@ -1,0 +1,60 @@
+"""What every reader shares."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine.dataset import BaseDataset
+
+from ..errors import InputError
+from ..frames import FrameRanges
+from .sampler import SeededIndex
+
+
+class BEVDataset(BaseDataset):
+    """Instants seen by calibrated cameras. A reader implements `load_data_list`, and writes nothing.
+
+    Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
+    a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`,
+    and `rng`, a NumPy generator for all of its randomness.
+
+    Args:
+        split: "train" or "test".
+        input_size: (H, W) that every view is fitted into.
+        frames: Keeps only these frames of the split, as in "0:1000" or "0:500,800:1000:10".
+        indices: Keeps only the first so many records, or the listed ones.
+    """
+
+    def __init__(
+        self,
+        data_root: str,
+        split: str,
+        input_size: tuple[int, int],
+        pipeline: Sequence[Any] = (),
+        frames: str | Sequence[str] | None = None,
+        indices: int | Sequence[int] | None = None,
+    ) -> None:
+        self.root = Path(data_root).expanduser()
+        if not self.root.exists():
+            raise InputError(f"{self.root} does not exist. Give the dataset's folder with --data-root.")
+        if split not in ("train", "test"):
+            raise InputError(f"The dataset's split is '{split}'. Make it 'train' or 'test'.")
+        if np.shape(input_size) != (2,) or min(input_size) < 32:
+            raise InputError(f"The dataset's input_size is {input_size}. Make it [H,W], each at least 32.")
+        self.split, self.input_size = split, (int(input_size[0]), int(input_size[1]))
+        listed = ",".join(map(str, frames)) if isinstance(frames, list | tuple) else frames
+        self.frames = FrameRanges.parse(":" if listed is None else str(listed))
+        # `test_mode` stops MMEngine from swapping a frame that fails to load for a random other one.
+        super().__init__(
+            metainfo={"input_size": self.input_size},
+            pipeline=list(pipeline),
+            indices=indices,
+            serialize_data=False,
+            test_mode=True,
+        )
+
+    def prepare_data(self, index: int) -> Any:
+        seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
+        record = self.get_data_info(int(index))
+        return self.pipeline({**record, "input_size": self.input_size, "rng": np.random.default_rng(seed)})

@@ -1,0 +1,23 @@
+"""Augmentation that depends on the run's seed, the epoch and the frame, and on nothing else."""
+
+from collections.abc import Iterator
+
+from mmengine.dataset import DefaultSampler
+
+from ..registry import DATA_SAMPLERS
+
+
+class SeededIndex(int):
+    """A dataset index that takes its augmentation's seed along to whichever worker loads it."""
+
+    seed: tuple[int, ...]
+
+
+@DATA_SAMPLERS.register_module()
+class SeededSampler(DefaultSampler):
+    """MMEngine's sampler, with draws that neither repeat each epoch nor replay after a resume."""
+
+    def __iter__(self) -> Iterator[int]:
+        for index in map(SeededIndex, super().__iter__()):
+            index.seed = (self.seed, self.epoch, int(index))
+            yield index

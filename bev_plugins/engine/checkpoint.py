@@ -1,0 +1,93 @@
+"""`model.pth` and training checkpoints: tensors and plain data only. docs/formats.md lists the keys."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+
+from ..errors import InputError
+from ..files import replacing
+from ..models.weights import read_weights_file
+
+FORMAT_VERSION = 1
+
+# Model options that leave the meaning of the weights alone.
+FREE_OPTIONS = {
+    *("init_cfg", "precision", "score_threshold", "nms_radius", "view_head", "loss_heatmap", "sigma"),
+    *("offset_radius", "norm_eval", "frozen_stages", "with_cp"),
+}
+
+
+def detector_of(runner: Runner) -> Any:
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
+
+
+def describe_model(runner: Runner) -> dict[str, Any]:
+    """The content of `model.pth`."""
+    detector, dataset = detector_of(runner), runner.train_dataloader.dataset
+    record = dataset.get_data_info(0)
+    return {
+        "format_version": FORMAT_VERSION,
+        "state_dict": detector.state_dict(),
+        "model": runner.cfg.model,
+        "score_threshold": None if detector.needs_threshold else detector.score_threshold,
+        "input_size": dataset.metainfo["input_size"],
+        "cameras": [view.camera.to_dict() for view in record["views"]],
+        "ground": asdict(record["ground"]),
+    }
+
+
+def write_checkpoint(path: Path, content: Mapping[str, Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        torch.save(_plain(content), file)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    checkpoint = read_weights_file(path)
+    version = checkpoint.get("format_version")
+    if not isinstance(version, int) or not all(
+        isinstance(checkpoint.get(key), dict) for key in ("state_dict", "model")
+    ):
+        raise InputError(f"{path} holds another model's weights. Give a file that `bev-plugins train` wrote.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {version}, newer than this bev_plugins reads. Upgrade the package."
+        )
+    return checkpoint
+
+
+def check_same_model(path: Path, checkpoint: Mapping[str, Any], model: Mapping[str, Any]) -> None:
+    """Weights can fit a model that they were not trained in, as with other plane heights."""
+    configured = dict(_options(_plain(model), "model"))
+    for key, trained in _options(checkpoint["model"], "model"):
+        if configured.get(key) != trained:
+            shown = str(trained).replace(" ", "")
+            raise InputError(
+                f"{path} holds another model's weights: it was trained with {key}={shown}, but the config has "
+                f"{configured.get(key, 'no such option')}. Use its own config, or add that to --cfg-options."
+            )
+
+
+def _options(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(node, Mapping):
+        for key in node:
+            if key not in FREE_OPTIONS:
+                yield from _options(node[key], f"{path}.{key}")
+    else:
+        yield path, node
+
+
+def _plain(value: Any) -> Any:
+    """As `weights_only` loading accepts it. Methods, which some schedulers keep, are left out."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items() if not callable(item)}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value.detach().cpu() if isinstance(value, torch.Tensor) else value

@@ -1,0 +1,61 @@
+"""Finding a config, and applying the command line to it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+
+from ..errors import InputError, did_you_mean
+from .config_check import check_config, check_option
+
+LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+
+
+def shipped_configs() -> dict[str, Path]:
+    """By name. A wheel has them inside the package, and a checkout beside it."""
+    package = Path(__file__).parents[1]
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(folder.rglob("*.py")) if "_base_" not in path.parts}
+
+
+def find_config(name: str | Path) -> Path:
+    """A path, or the name of a shipped config with or without `configs/` and `.py`."""
+    path, shipped = Path(name), shipped_configs()
+    if path.is_file():
+        return path
+    if path.stem in shipped and str(path.parent) in (".", "configs"):
+        return shipped[path.stem]
+    hint = did_you_mean(path.stem, shipped) or f" The shipped ones are {', '.join(shipped)}."
+    raise InputError(f"There is no config {name}.{hint}")
+
+
+def load_config(
+    name: str | Path,
+    options: Mapping[str, Any] | None = None,
+    data_root: str | Path | None = None,
+    work_dir: str | Path | None = None,
+) -> Config:
+    """Reads and checks a config. `options` has dotted keys; `dataset.KEY` stands for every loader's dataset."""
+    path = find_config(name)
+    try:
+        cfg = Config.fromfile(path)
+    except Exception as error:  # the file is a program
+        raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None
+    options = dict(options or {})
+    if data_root is not None:
+        options["dataset.data_root"] = str(data_root)
+    for key, value in options.items():
+        for full_key in _expand(cfg, key):
+            check_option(cfg, full_key, value)
+            cfg.merge_from_dict({full_key: value})
+    cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", path.stem))
+    check_config(cfg)
+    return cfg
+
+
+def _expand(cfg: Config, key: str) -> Iterator[str]:
+    if key.startswith("dataset."):
+        yield from (f"{loader}.{key}" for loader in LOADERS if cfg.get(loader))
+    else:
+        yield key

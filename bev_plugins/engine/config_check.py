@@ -1,0 +1,140 @@
+"""Refusing options that MMEngine would ignore in silence, or fail on much later."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from mmdet import registry
+from mmengine import Config
+from mmengine.registry import WEIGHT_INITIALIZERS, Registry
+from mmengine.runner import Runner
+from torch.utils.data import DataLoader
+
+from ..errors import InputError, did_you_mean
+
+RUNNER_KEYS = {
+    *inspect.signature(Runner).parameters,
+    *("compile", "find_unused_parameters", "model_wrapper_cfg", "runner_type", "sync_bn"),
+    *("activation_checkpointing", "efficient_conv_bn_eval"),
+} - {"cfg"}
+
+# The registry of the parts under a key, by how the key ends. None leaves them unchecked.
+REGISTRIES: dict[str, Registry | None] = {
+    "model": registry.MODELS,
+    "init_cfg": WEIGHT_INITIALIZERS,
+    "dataset": registry.DATASETS,
+    "pipeline": registry.TRANSFORMS,
+    "sampler": registry.DATA_SAMPLERS,
+    "evaluator": registry.METRICS,
+    "hooks": registry.HOOKS,
+    "optim_wrapper": registry.OPTIM_WRAPPERS,
+    "optimizer": registry.OPTIMIZERS,
+    "param_scheduler": registry.PARAM_SCHEDULERS,
+    "visualizer": registry.VISUALIZERS,
+    "vis_backends": registry.VISBACKENDS,
+    "log_processor": registry.LOG_PROCESSORS,
+    "train_cfg": registry.LOOPS,
+    "val_cfg": registry.LOOPS,
+    "test_cfg": registry.LOOPS,
+    "_cfg": None,
+    "_fn": None,
+}
+
+# Keys that MMEngine reads itself, before or without a constructor.
+SECTION_KEYS = {
+    "dataloader": {*inspect.signature(DataLoader).parameters, "num_batch_per_epoch"},
+    "optim_wrapper": {"paramwise_cfg", "constructor"},
+    "randomness": {"seed", "diff_rank_seed", "deterministic"},
+    "auto_scale_lr": {"enable", "base_batch_size"},
+    "env_cfg": {"cudnn_benchmark", "mp_cfg", "dist_cfg", "resource_limit"},
+}
+
+
+def check_option(cfg: Config, key: str, value: Any) -> None:
+    """Checks one override against the config that it is about to change."""
+    top, *rest = key.split(".")
+    if top not in RUNNER_KEYS:
+        if top in cfg:
+            raise InputError(
+                f"Option {key}: '{top}' is only a variable of the file. Set the key that uses it."
+            )
+        hint = " Use --data-root." if top == "data_root" else did_you_mean(top, {*RUNNER_KEYS, "dataset"})
+        raise InputError(f"Option {key}: a config has no '{top}'.{hint}")
+    old = cfg.get(top)
+    for name in rest:
+        if isinstance(old, list) and name.isdecimal() and int(name) < len(old):
+            old = old[int(name)]
+        elif old is None or isinstance(old, Mapping):
+            old = old and old.get(name)
+        else:
+            raise InputError(f"Option {key}: there is no '{name}' at that place in the config.")
+    if value not in (None, "auto") and old not in (None, "auto") and _kind(old) != _kind(value):
+        raise InputError(f"Option {key} is {value!r}. Make it {_kind(old)}.")
+
+
+def _kind(value: Any) -> str:
+    kinds = {
+        bool: "True or False",
+        int | float: "a number",
+        list | tuple: "a list, as in [1,2]",
+        str: "a word",
+    }
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), "a section")
+
+
+def check_config(cfg: Config) -> None:
+    """Checks every part's type and argument names."""
+    for key in ("model", "train_cfg", "train_dataloader", "test_dataloader"):
+        if key not in cfg:
+            raise InputError(f"{cfg.filename} has no '{key}'. Build it on a shipped config, with _base_.")
+    for key in sorted(RUNNER_KEYS & cfg.keys()):
+        _check(cfg[key], key, None)
+
+
+def _check(node: Any, path: str, parts: Registry | None) -> None:
+    parts = next((found for ending, found in REGISTRIES.items() if _names(path, ending)), parts)
+    if isinstance(node, list | tuple):
+        for index, item in enumerate(node):
+            _check(item, f"{path}.{index}", parts)
+    if not isinstance(node, Mapping):
+        return
+    accepted = set().union(*(keys for ending, keys in SECTION_KEYS.items() if _names(path, ending)))
+    closed = bool(accepted)
+    if parts is not None and isinstance(node.get("type"), str) and "_scope_" not in node:
+        names, closed = _arguments(_find(parts, node["type"], path))
+        accepted |= {*names, "type"}
+    elif parts is registry.HOOKS and "." in path and "type" not in node:
+        raise InputError(f"Option {path}: there is no such hook. Correct its name, or give it a type.")
+    if parts is registry.HOOKS:
+        accepted.add("priority")
+    for key, value in node.items():
+        hint = "" if key in accepted else did_you_mean(str(key), accepted)
+        if key not in accepted and (closed or hint):
+            raise InputError(f"Option {path}.{key} does not exist.{hint or ' Remove it.'}")
+        _check(value, f"{path}.{key}", parts)
+
+
+def _names(path: str, ending: str) -> bool:
+    return path.endswith(ending) and not (ending in ("train_cfg", "val_cfg", "test_cfg") and "." in path)
+
+
+def _find(parts: Registry, name: str, path: str) -> Any:
+    found = parts.get(name)
+    if found is None:
+        hint = did_you_mean(name, {*parts.module_dict, *parts.root.module_dict})
+        raise InputError(
+            f"Option {path}.type: no part '{name}' is registered.{hint or ' See custom_imports.'}"
+        )
+    return found
+
+
+def _arguments(part: Any) -> tuple[set[str], bool]:
+    """The names that a part takes, following **kwargs up its bases, and whether those are all."""
+    inits = [vars(base)["__init__"] for base in getattr(part, "__mro__", ())[:-1] if "__init__" in vars(base)]
+    names: set[str] = set()
+    for function in inits or [part]:
+        parameters = inspect.signature(function).parameters
+        names |= parameters.keys()
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            return names, True
+    return names, False

@@ -1,0 +1,67 @@
+"""Choosing the score threshold, with no test frames."""
+
+import math
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from mmengine.dist import all_gather_object, get_dist_info
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from ...evaluation.threshold import THRESHOLDS, choose_threshold
+from ...registry import DATASETS, HOOKS
+from ..checkpoint import detector_of
+
+
+@HOOKS.register_module()
+class ScoreThresholdHook(Hook):
+    """Where `model.score_threshold` is "auto", sets the one that gives the best MODA on training frames.
+
+    It does so after the last epoch, and before scoring weights from an earlier one.
+
+    Args:
+        max_frames: How many training frames to use, evenly spread.
+    """
+
+    priority = "NORMAL"  # after the statistics are shared, before the checkpoint is saved
+
+    def __init__(self, max_frames: int = 300) -> None:
+        self.max_frames = max_frames
+
+    def before_train_epoch(self, runner: Runner) -> None:
+        detector_of(runner).chosen_threshold.fill_(math.nan)
+
+    def after_train_epoch(self, runner: Runner) -> None:
+        if self.is_last_train_epoch(runner):
+            self.choose(runner)
+
+    def choose(self, runner: Runner) -> None:
+        detector = detector_of(runner)
+        if not detector.needs_threshold:
+            return
+        plain = runner.cfg.test_dataloader.dataset.pipeline
+        dataset = DATASETS.build({**runner.cfg.train_dataloader.dataset, "pipeline": plain})
+        picks = np.linspace(0, len(dataset) - 1, min(self.max_frames, len(dataset))).round().astype(int)
+        rank, world_size = get_dist_info()
+        loader = runner.build_dataloader(
+            {
+                "dataset": dataset,
+                "sampler": picks[rank::world_size].tolist(),
+                "num_workers": runner.cfg.test_dataloader.get("num_workers", 0),
+            }
+        )
+        detector.eval()
+        with torch.no_grad(), patch.object(detector, "fixed_threshold", THRESHOLDS[0]):
+            samples = (sample for batch in loader for sample in detector.test_step(batch))
+            frames = [
+                (s.gt_instances.positions, s.pred_instances.positions, s.pred_instances.scores)
+                for s in samples
+            ]
+        frames = [frame for share in all_gather_object(frames) for frame in share]
+        detector.chosen_threshold.fill_(choose_threshold(frames, dataset.metainfo["match_radius"]))
+        runner.logger.info(
+            f"Score threshold {detector.score_threshold}, chosen on {len(frames)} training frames"
+        )
+
+    after_train = before_val = before_test = choose

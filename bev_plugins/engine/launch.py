@@ -1,0 +1,39 @@
+"""Running a loaded config."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine import Config
+from mmengine.runner import Runner
+
+from ..models.precision import has_bfloat16
+from ..registry import RUNNERS
+
+
+def enable_amp(cfg: Config) -> None:
+    """bfloat16 where the hardware has it, float16 with loss scaling on other GPUs, float32 on other CPUs."""
+    if cfg.model.get("precision") == "float32":
+        cfg.model.precision = "auto"
+    if torch.cuda.is_available() and not has_bfloat16("cuda"):
+        cfg.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
+
+
+def train(cfg: Config) -> Runner:
+    runner = RUNNERS.build(cfg)
+    try:
+        runner.train()
+    finally:
+        runner.visualizer.close()
+    return runner
+
+
+def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
+    cfg = cfg.copy()
+    cfg.load_from, cfg.resume = str(checkpoint), False
+    runner = RUNNERS.build(cfg)
+    try:
+        runner.load_or_resume()
+        return runner.test()
+    finally:
+        runner.visualizer.close()

@@ -1,0 +1,150 @@
+"""MMEngine's runner, with safe checkpoints and with several processes on CPUs too."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from mmengine.dist import init_dist, is_distributed, master_only
+from mmengine.model import MMDistributedDataParallel
+from mmengine.runner import Runner
+from torch import nn
+
+from ..errors import InputError
+from ..models.weights import load_strictly
+from ..registry import RUNNERS
+from .checkpoint import check_same_model, describe_model, detector_of, read_checkpoint, write_checkpoint
+
+RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
+COMPILED_PARTS = ("backbone", "neck", "attention", "encoder")
+
+
+@RUNNERS.register_module()
+class BEVRunner(Runner):
+    def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        if self.distributed and not is_distributed() and not torch.cuda.is_available():
+            with patch("torch.cuda.set_device"):  # which each of MMEngine's launchers calls
+                init_dist(self.launcher, **{**env_cfg.get("dist_cfg", {}), "backend": "gloo"})
+        super().setup_env(env_cfg)
+
+    def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        if self.distributed and model_wrapper_cfg is None and not torch.cuda.is_available():
+            unused = self.cfg.get("find_unused_parameters", False)
+            return MMDistributedDataParallel(model, broadcast_buffers=False, find_unused_parameters=unused)
+        return super().wrap_model(model_wrapper_cfg, model)
+
+    @staticmethod
+    def build_dataloader(dataloader: Any, seed: int | None = None, diff_rank_seed: bool = False) -> Any:
+        """`num_workers` is a ceiling: on a CPU the model needs the cores more than the loader does."""
+        if isinstance(dataloader, dict):
+            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            on_gpu = torch.cuda.is_available()
+            workers = min(dataloader.get("num_workers", 0), cores if on_gpu else cores // 4)
+            persistent = workers > 0 and dataloader.get("persistent_workers", True)
+            dataloader = {
+                "pin_memory": on_gpu,
+                **dataloader,
+                "num_workers": workers,
+                "persistent_workers": persistent,
+            }
+        return Runner.build_dataloader(dataloader, seed, diff_rank_seed)
+
+    def load_or_resume(self) -> None:
+        if self._has_loaded:
+            return
+        # `resume` is True for the work folder's latest checkpoint, or a path. With nothing there yet,
+        # the run starts as it would have, from `load_from`.
+        source = latest_checkpoint(Path(self.work_dir)) if self._resume is True else self._resume
+        if source:
+            self.resume(str(source))
+        elif self._load_from:
+            self.load_checkpoint(self._load_from)
+
+    def load_checkpoint(self, filename: str) -> dict[str, Any]:
+        checkpoint = read_checkpoint(Path(filename))
+        if self._resume or isinstance(self._train_loop, dict):  # but fine-tuning may change the model
+            check_same_model(Path(filename), checkpoint, self.cfg.model)
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        load_strictly(detector_of(self), checkpoint["state_dict"], filename)
+        self._has_loaded = True
+        self.logger.info(f"Loaded {filename}")
+        return checkpoint
+
+    def resume(self, filename: str) -> None:
+        checkpoint = self.load_checkpoint(filename)
+        if not {"optimizer", "param_schedulers"} <= checkpoint.keys():
+            raise InputError(
+                f"{filename} has weights but no training state. Resume from an epoch_N.pth, "
+                "or start anew from it with --cfg-options load_from=FILE."
+            )
+        meta, steps = checkpoint["meta"], len(self.train_dataloader)
+        if meta["iter"] != meta["epoch"] * steps:
+            raise InputError(
+                f"{filename} is at step {meta['iter']}, which does not end epoch {meta['epoch']} at {steps} steps "
+                "each. Resume with the same frames, batch size and number of processes."
+            )
+        self.train_loop._epoch, self.train_loop._iter = meta["epoch"], meta["iter"]
+        self._seed = self.train_dataloader.sampler.seed = meta["seed"]
+        self.optim_wrapper.load_state_dict(checkpoint["optimizer"])
+        for scheduler, state in zip(self.param_schedulers or [], checkpoint["param_schedulers"], strict=True):
+            scheduler.load_state_dict(state)
+        self.message_hub.update_info_dict(checkpoint["runtime_info"])
+        self.logger.info(f"Resumed after epoch {self.epoch}")
+
+    @master_only
+    def save_checkpoint(
+        self,
+        out_dir: str,
+        filename: str,
+        file_client_args: None = None,
+        save_optimizer: bool = True,
+        save_param_scheduler: bool = True,
+        meta: dict[str, Any] | None = None,
+        **unused: Any,
+    ) -> None:
+        info = self.message_hub.runtime_info
+        checkpoint = describe_model(self) | {
+            "meta": {"epoch": self.epoch, "iter": self.iter, "seed": self.seed, **(meta or {})},
+            "runtime_info": {key: info[key] for key in RESUMED_INFO if key in info},
+        }
+        if save_optimizer:
+            checkpoint["optimizer"] = self.optim_wrapper.state_dict()
+        if save_param_scheduler:
+            checkpoint["param_schedulers"] = [
+                scheduler.state_dict() for scheduler in self.param_schedulers or []
+            ]
+        self.call_hook("before_save_checkpoint", checkpoint=checkpoint)
+        write_checkpoint(Path(out_dir, filename), checkpoint)
+
+    def _maybe_compile(self, target: str) -> None:
+        """Compiles the networks. MMEngine would compile the whole step, which fails in the optimiser."""
+        if options := self.cfg.get("compile"):
+            for name, part in detector_of(self).named_children():
+                if name in COMPILED_PARTS:
+                    part.compile(**({} if options is True else options))
+
+    def _log_env(self, env_cfg: dict[str, Any]) -> None:
+        """One line, not pages: the whole config is saved in the work folder."""
+        device = (
+            torch.cuda.get_device_name()
+            if torch.cuda.is_available()
+            else f"{torch.get_num_threads()} CPU threads"
+        )
+        self.logger.info(
+            f"torch {torch.__version__}, {self.world_size} x {device}, seed {self.seed}, in {self.work_dir}"
+        )
+
+    def get_hooks_info(self) -> str:
+        return ", ".join(type(hook).__name__ for hook in self.hooks)
+
+
+def latest_checkpoint(work_dir: Path) -> Path | None:
+    """Found by name, so that it survives a kill at any moment, and the folder being moved."""
+    numbered = {
+        int(found[1]): path
+        for path in work_dir.iterdir()
+        if (found := re.fullmatch(r"epoch_(\d+)\.pth", path.name))
+    }
+    return numbered[max(numbered)] if numbered else None

@@ -1,0 +1,1 @@
+"""Scores. Only `metrics` imports torch, so that scoring a file starts quickly."""

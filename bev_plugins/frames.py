@@ -1,0 +1,33 @@
+"""A choice of frame numbers, as users type it."""
+
+import re
+import sys
+from dataclasses import dataclass
+from typing import Self
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class FrameRanges:
+    ranges: tuple[range, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Reads `N` or `START:STOP[:STEP]`, or several with commas. STOP is left out, as in Python."""
+        ranges = tuple(_parse_range(part) for part in text.replace(" ", "").split(","))
+        if not all(ranges):
+            raise InputError(f"'{text}' names no range of frames. Write START:STOP:STEP, as in 1800:2000:5.")
+        return cls(ranges)
+
+    def __contains__(self, frame: int) -> bool:
+        return any(int(frame) in frames for frames in self.ranges)
+
+
+def _parse_range(text: str) -> range:
+    """Empty if the text is not a range."""
+    if text.isdecimal():
+        return range(int(text), int(text) + 1)
+    if match := re.fullmatch(r"(\d*):(\d*)(?::([1-9]\d*))?", text):
+        return range(int(match[1] or 0), int(match[2] or sys.maxsize), int(match[3] or 1))
+    return range(0)

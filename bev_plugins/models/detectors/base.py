@@ -1,0 +1,51 @@
+"""What every detector of ground positions shares."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...registry import MODELS
+from ..precision import PRECISIONS
+
+from mmdet.models.detectors import BaseDetector  # isort: skip
+
+UNCHOSEN_THRESHOLD = 0.5
+
+
+class BEVDetector(BaseDetector):
+    """A detector with a score threshold and a precision of its own.
+
+    Args:
+        score_threshold: A number, or "auto" for the one that `ScoreThresholdHook` chooses after training,
+            which travels with the weights.
+        precision: "auto" is bfloat16 where the hardware has it and float32 elsewhere; or name either.
+    """
+
+    chosen_threshold: Tensor
+
+    def __init__(
+        self, data_preprocessor: dict[str, Any], score_threshold: float | str, precision: str, init_cfg: Any
+    ) -> None:
+        if precision not in PRECISIONS:
+            raise InputError(f"model.precision is '{precision}'. Make it one of {', '.join(PRECISIONS)}.")
+        if score_threshold != "auto" and (isinstance(score_threshold, str) or not 0 <= score_threshold < 1):
+            raise InputError(
+                f"model.score_threshold is {score_threshold}. Make it 'auto', or from 0 to below 1."
+            )
+        super().__init__(MODELS.build(data_preprocessor), init_cfg)
+        self.precision = precision
+        self.fixed_threshold = None if score_threshold == "auto" else float(score_threshold)
+        self.register_buffer("chosen_threshold", torch.tensor(math.nan))
+
+    @property
+    def needs_threshold(self) -> bool:
+        return self.fixed_threshold is None and bool(self.chosen_threshold.isnan())
+
+    @property
+    def score_threshold(self) -> float:
+        if self.fixed_threshold is not None:
+            return self.fixed_threshold
+        return round(float(self.chosen_threshold.nan_to_num(UNCHOSEN_THRESHOLD)), 6)

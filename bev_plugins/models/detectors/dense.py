@@ -1,0 +1,99 @@
+"""The detector of MVDet's family: image features, warped to the ground and read as a heatmap."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...geometry import GroundGrid
+from ...registry import MODELS
+from ...structures import BEVDataSample
+from ..precision import network_precision
+from ..view_transformers.sampling import content_mask
+from .base import BEVDetector
+
+Part = dict[str, Any]
+
+
+@MODELS.register_module()
+class DenseBEVDetector(BEVDetector):
+    """backbone -> neck -> attention -> view_transformer -> encoder -> head, and `view_head` on the neck.
+
+    Each part after the neck is given the `out_channels` of the one before as `in_channels`, and the
+    attention is given `num_planes`. `inputs` is always (views, 3, H, W): every sample's views in turn.
+    """
+
+    def __init__(
+        self,
+        data_preprocessor: Part,
+        backbone: Part,
+        neck: Part,
+        view_transformer: Part,
+        encoder: Part,
+        head: Part,
+        attention: Part | None = None,
+        view_head: Part | None = None,
+        score_threshold: float | str = "auto",
+        precision: str = "auto",
+        init_cfg: Any = None,
+    ) -> None:
+        super().__init__(data_preprocessor, score_threshold, precision, init_cfg)
+        self.backbone = MODELS.build(backbone)
+        self.neck = MODELS.build(neck)
+        self.view_head = _build_after(self.neck, view_head) if view_head else None
+        num_planes = len(view_transformer["heights"])
+        self.attention = _build_after(self.neck, attention, num_planes=num_planes) if attention else None
+        self.view_transformer = _build_after(self.attention or self.neck, view_transformer)
+        self.encoder = _build_after(self.view_transformer, encoder)
+        self.head = _build_after(self.encoder, head)
+        self.to(memory_format=torch.channels_last)
+
+    def extract_feat(self, inputs: Tensor) -> Tensor:
+        """(views, C, h, w) image features."""
+        with network_precision(self.precision, inputs.device):
+            return self.neck(self.backbone(inputs))
+
+    def ground_features(self, features: Tensor, samples: Sequence[BEVDataSample]) -> Tensor:
+        """(B, C, rows, columns) from the image features."""
+        if len({grid.shape for grid in self._grids(samples)}) > 1:
+            raise InputError("A batch has ground areas of different sizes. Set its batch_size to 1.")
+        with network_precision(self.precision, features.device):
+            if self.attention:
+                views = tuple(view for sample in samples for view in sample.views)
+                features = self.attention(features, content_mask(views, features.shape[2:], features.device))
+            stacks = zip(features.split([len(sample.views) for sample in samples]), samples, strict=True)
+            return self.encoder(
+                [self.view_transformer(stack, each.views, each.ground) for stack, each in stacks]
+            )
+
+    def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
+        features = self.extract_feat(inputs)
+        people = [sample.gt_instances for sample in samples]
+        losses = self.head.loss(self.ground_features(features, samples), people, self._grids(samples))
+        return losses | (self.view_head.loss(features, samples) if self.view_head else {})
+
+    def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
+        logits, offsets = (maps.detach().cpu() for maps in self._forward(inputs, samples))
+        if not (logits.isfinite().all() and offsets.isfinite().all()):
+            raise InputError(
+                "The model's output is not finite: its training diverged. Train at a lower rate."
+            )
+        threshold = self.score_threshold
+        for sample, grid, heatmap, offset in zip(
+            samples, self._grids(samples), logits.sigmoid(), offsets, strict=True
+        ):
+            sample.pred_heatmap = heatmap.numpy()
+            sample.pred_instances = self.head.decode(sample.pred_heatmap, offset.numpy(), grid, threshold)
+        return samples
+
+    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Tensor, Tensor]:
+        return self.head(self.ground_features(self.extract_feat(inputs), samples))
+
+    def _grids(self, samples: Sequence[BEVDataSample]) -> list[GroundGrid]:
+        return [self.view_transformer.grid(sample.ground) for sample in samples]
+
+
+def _build_after(previous: Any, part: Part, **known: int) -> Any:
+    return MODELS.build(part, default_args={"in_channels": previous.out_channels, **known})

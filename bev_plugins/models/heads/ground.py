@@ -1,0 +1,68 @@
+"""People as peaks on the ground map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+
+from ...geometry import GroundGrid
+from ...registry import MODELS
+from .nms import greedy_nms
+from .peaks import PRIOR_LOGIT, OutputConv, Peaks
+
+
+@MODELS.register_module()
+class HeatmapHead(nn.Module):
+    """A score for each cell, and an offset from the cell's corner to the person.
+
+    Args:
+        sigma: Of the target's Gaussians, in metres.
+        offset_radius: Cells up to this many from a person's own also learn the way to that person. Their
+            detections then gather at one point, where suppression removes them.
+        nms_radius: In metres.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        loss_heatmap: dict[str, Any],
+        sigma: float = 0.25,
+        offset_radius: int = 0,
+        nms_radius: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.sigma, self.offset_radius, self.nms_radius = sigma, offset_radius, nms_radius
+        self.heatmap = OutputConv(in_channels, 1, PRIOR_LOGIT)
+        self.offset = OutputConv(in_channels, 2)
+        self.loss_heatmap = MODELS.build(loss_heatmap)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, rows, columns) logits, and (B, 2, rows, columns) offsets in cells."""
+        features = features.float()
+        return self.heatmap(features)[:, 0], self.offset(features)
+
+    def loss(
+        self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
+    ) -> dict[str, Tensor]:
+        logits, offsets = self(features)
+        points = [grid.to_map(each.positions) for each, grid in zip(people, grids, strict=True)]
+        maps = np.repeat(np.arange(len(points)), [len(each) for each in points])
+        peaks = Peaks(maps, np.concatenate(points), logits.shape)
+        return {
+            "loss_heatmap": self.loss_heatmap(
+                logits, peaks.heatmap(self.sigma / grids[0].cell, logits.device)
+            ),
+            "loss_offset": peaks.offset_loss(offsets, self.offset_radius),
+        }
+
+    def decode(
+        self, heatmap: np.ndarray, offsets: np.ndarray, grid: GroundGrid, threshold: float
+    ) -> InstanceData:
+        """Every cell of (rows, columns) scores above the threshold, moved by (2, rows, columns), after NMS."""
+        rows, columns = np.nonzero(heatmap > threshold)
+        positions = grid.to_metres(np.column_stack([columns, rows]) + offsets[:, rows, columns].T)
+        scores = heatmap[rows, columns]
+        kept = greedy_nms(positions, scores, self.nms_radius)
+        return InstanceData(positions=positions[kept], scores=scores[kept])

@@ -1,0 +1,114 @@
+"""The homography attention module (Hwang, Benz and Kim, section 4.2)."""
+
+import torch
+from torch import Tensor, nn
+
+from ...errors import InputError
+from ...registry import MODELS
+from ..precision import full_precision
+
+
+class ChannelGate(nn.Module):
+    """Chooses `top_k` channels for each plane, per view. For a single plane it weighs them all instead."""
+
+    def __init__(self, channels: int, num_planes: int, top_k: int, learn: bool, mix: bool) -> None:
+        super().__init__()
+        self.num_planes, self.top_k, self.learn = num_planes, top_k, learn
+        hidden = max(channels // 16, 1)
+        self.mlp = nn.Sequential(
+            nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels * num_planes)
+        )
+        # As released, no gradient reaches the MLP. Saying so keeps distributed training from waiting for one.
+        self.mlp.requires_grad_(learn or num_planes == 1)
+        self.mixers = nn.Parameter(torch.randn(num_planes, top_k, channels) / top_k**0.5) if mix else None
+
+    def logits(self, features: Tensor, content: Tensor) -> Tensor:
+        """(V, D, C) from (V, C, h, w) features, pooled where (V, 1, h, w) `content` is true."""
+        pixels, shown = features.flatten(2).transpose(1, 2), content.flatten(1)
+        count = shown.sum(1, keepdim=True)
+        share = (shown / count.clamp(min=1)).to(features.dtype)
+        mean = (share[:, None] @ pixels)[:, 0]
+        peak = pixels.masked_fill(~shown[..., None], -torch.inf).max(1).values.masked_fill(count == 0, 0)
+        with full_precision(features.device):
+            logits = self.mlp(mean.float()) + self.mlp(peak.float())
+        return logits.unflatten(1, (-1, self.num_planes)).transpose(1, 2)
+
+    def selection(self, logits: Tensor) -> Tensor:
+        """(V, D, K, C): how much of each input channel goes into each output channel."""
+        scores = logits.softmax(1) * self.num_planes
+        chosen = scores.topk(self.top_k).indices
+        if self.learn:
+            chosen = chosen.sort().values
+        picks = (chosen[..., None] == torch.arange(scores.shape[-1], device=scores.device)).float()
+        if self.mixers is not None:
+            picks = picks.sum(2, keepdim=True) * self.mixers
+        return picks * scores[:, :, None] if self.learn else picks
+
+    def forward(self, features: Tensor, content: Tensor) -> Tensor:
+        """(V, D * K, h, w), plane by plane."""
+        logits = self.logits(features, content)
+        if self.num_planes == 1:
+            return features * logits[:, 0, :, None, None].sigmoid().to(features.dtype)
+        # On channels-last maps a product with the selection is faster than indexing, above all backwards.
+        selection = self.selection(logits).flatten(1, 2).to(features.dtype)
+        chosen = features.flatten(2).transpose(1, 2) @ selection.transpose(1, 2)
+        return chosen.unflatten(1, features.shape[2:]).permute(0, 3, 1, 2)
+
+
+class SpatialGates(nn.Module):
+    """One spatial gate per plane, run together as grouped convolutions, with no activation between them."""
+
+    def __init__(self, num_planes: int, hidden: int) -> None:
+        super().__init__()
+        self.num_planes = num_planes
+        self.convs = nn.Sequential(
+            nn.Conv2d(2 * num_planes, hidden * num_planes, 7, padding=3, groups=num_planes, bias=False),
+            nn.Conv2d(hidden * num_planes, num_planes, 7, padding=3, groups=num_planes, bias=False),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Weighs each pixel of each plane in (V, D * K, h, w)."""
+        planes = features.permute(0, 2, 3, 1).unflatten(3, (self.num_planes, -1))
+        pooled = torch.stack([planes.max(4).values, planes.mean(4)], 4).flatten(3).permute(0, 3, 1, 2)
+        attention = self.convs(pooled).sigmoid().permute(0, 2, 3, 1)
+        return (planes * attention[..., None]).flatten(3).permute(0, 3, 1, 2)
+
+
+@MODELS.register_module()
+class HAMNeck(nn.Module):
+    """A channel gate that gives each plane its own channels, then a spatial gate for each plane.
+
+    Args:
+        top_k: Channels per plane; by default `in_channels // num_planes`. A single plane keeps them all.
+        gate: "learned" scales the chosen channels by their scores and keeps them in index order.
+            "released" copies them unscaled in order of score, as the authors' code does, so that the
+            gate never learns.
+        mix: Passes each plane's chosen channels through a 1 x 1 convolution with weights per channel, so
+            that choosing one other channel does not shift all the rest.
+        spatial_channels: The width between the spatial gate's two convolutions.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_planes: int,
+        top_k: int | None = None,
+        gate: str = "learned",
+        mix: bool = False,
+        spatial_channels: int = 64,
+    ) -> None:
+        super().__init__()
+        top_k = in_channels // num_planes if top_k is None or num_planes == 1 else top_k
+        if gate not in ("learned", "released"):
+            raise InputError(f"HAMNeck's gate is '{gate}'. Make it 'learned' or 'released'.")
+        if not 1 <= top_k <= in_channels:
+            raise InputError(f"HAMNeck's top_k is {top_k}. Make it 1 to {in_channels}.")
+        self.out_channels = num_planes * top_k
+        self.channel_gate = ChannelGate(
+            in_channels, num_planes, top_k, gate == "learned", mix and num_planes > 1
+        )
+        self.spatial_gates = SpatialGates(num_planes, spatial_channels)
+
+    def forward(self, features: Tensor, content: Tensor) -> Tensor:
+        """(V, D * K, h, w) from (V, C, h, w) features. (V, 1, h, w) `content` is false on padding."""
+        return self.spatial_gates(self.channel_gate(features, content))

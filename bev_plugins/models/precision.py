@@ -1,0 +1,27 @@
+"""Which number format the networks run in. Geometry, targets, losses and decoding never use it."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+
+import torch
+
+PRECISIONS = ("auto", "bfloat16", "float32")
+
+
+@cache
+def has_bfloat16(device_type: str) -> bool:
+    """Whether the hardware computes in bfloat16. Emulation, which PyTorch offers too, is slower than float32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def network_precision(precision: str, device: torch.device) -> AbstractContextManager[object]:
+    """Autocast to bfloat16 where that is asked for or pays. Otherwise the caller's precision holds."""
+    if precision == "bfloat16" or (precision == "auto" and has_bfloat16(device.type)):
+        return torch.autocast(device.type, torch.bfloat16)
+    return nullcontext()
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, enabled=False)

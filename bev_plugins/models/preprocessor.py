@@ -1,0 +1,41 @@
+"""From a loaded batch to the network's input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmengine.model import BaseDataPreprocessor
+from torch import Tensor
+
+from ..registry import MODELS
+
+
+@MODELS.register_module()
+class ViewPreprocessor(BaseDataPreprocessor):
+    """Moves uint8 images to the device and normalises them there. The samples stay on the host.
+
+    The views of all samples are folded into one channels-last (views, 3, H, W) tensor, so samples may
+    have different numbers of cameras. `mean` and `std` are RGB, from 0 to 255.
+    """
+
+    gain: Tensor
+    bias: Tensor
+
+    def __init__(
+        self,
+        mean: Sequence[float] = (123.675, 116.28, 103.53),
+        std: Sequence[float] = (58.395, 57.12, 57.375),
+    ) -> None:
+        super().__init__()
+        gain = 1 / torch.tensor(std)
+        self.register_buffer("gain", gain, persistent=False)
+        self.register_buffer("bias", -torch.tensor(mean) * gain, persistent=False)
+
+    def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        stacks = [views.to(self.device, non_blocking=True) for views in data["inputs"]]
+        images = torch.cat(stacks).to(torch.float32, memory_format=torch.channels_last, copy=True)
+        # Whole rows at a time: broadcasting over three channels would defeat vectorisation.
+        rows = images.permute(0, 2, 3, 1).flatten(2)
+        width = images.shape[-1]
+        rows.mul_(self.gain.repeat(width)).add_(self.bias.repeat(width))
+        return {"inputs": images, "data_samples": data["data_samples"]}

@@ -1,0 +1,58 @@
+"""Where the ground lies in each view. Composed in float64, kept in float32, and cached.
+
+The arithmetic on tensors is element-wise, so that neither autocast nor TF32 can round it.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...geometry import Camera, GroundGrid, apply_affine, inside_image
+from ...structures import View
+
+OUTSIDE = -3.0  # a grid_sample coordinate that reads only zeros, even from a map of one pixel
+
+
+@lru_cache(maxsize=2)
+@torch.inference_mode(False)
+def sampling_grid(
+    views: tuple[View, ...], grid: GroundGrid, heights: tuple[float, ...], device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """For each view, plane and cell: where `grid_sample` reads, and whether the view shows that point.
+
+    Returns:
+        (V, D, rows, columns, 2) coordinates from -1 to 1, and (V, D, rows, columns) booleans.
+    """
+    pixels = torch.stack([_plane_pixels(view.camera, grid, heights, device) for view in views])
+    # A view resized to 2 x 2 spans -0.5 to 1.5.
+    ori2unit = np.stack([view.resized((2, 2)).ori2input[:2] - [0, 0, 0.5] for view in views])
+    terms = torch.from_numpy(ori2unit).float().to(device)[..., None, None, None]
+    coordinates = terms[:, :, 0] * pixels[:, :1] + terms[:, :, 1] * pixels[:, 1:] + terms[:, :, 2]
+    x, y = coordinates.unbind(1)
+    visible = torch.maximum(x.abs(), y.abs()) <= 1
+    return torch.stack([x.where(visible, OUTSIDE), y.where(visible, OUTSIDE)], -1), visible
+
+
+@lru_cache(maxsize=128)
+def _plane_pixels(
+    camera: Camera, grid: GroundGrid, heights: tuple[float, ...], device: torch.device
+) -> Tensor:
+    """(2, D, rows, columns) original pixels of the cells' centres; NaN where the camera does not see them."""
+    centres = grid.centres()
+    planes = [camera.project_plane(centres, height) for height in heights]
+    pixels = np.stack([np.where(seen[..., None], plane, np.nan) for plane, seen in planes])
+    return torch.from_numpy(np.moveaxis(pixels, -1, 0).astype(np.float32, order="C")).to(device)
+
+
+@lru_cache(maxsize=2)
+@torch.inference_mode(False)
+def content_mask(views: tuple[View, ...], size: tuple[int, int], device: torch.device) -> Tensor:
+    """(V, 1, h, w): which pixels of feature maps of `size` (h, w) show the picture, and not padding."""
+    centres = np.stack(np.meshgrid(np.arange(size[1]), np.arange(size[0])), -1).astype(np.float64)
+    masks = [
+        inside_image(apply_affine(np.linalg.inv(view.resized(size).ori2input), centres), view.camera.size)
+        for view in views
+    ]
+    return torch.from_numpy(np.stack(masks)[:, None]).to(device)

@@ -1,0 +1,56 @@
+"""Image features, carried onto level planes above the ground."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...errors import InputError
+from ...geometry import Ground, GroundGrid
+from ...registry import MODELS
+from ...structures import View
+from .sampling import sampling_grid
+
+
+@MODELS.register_module()
+class StackedHomography(nn.Module):
+    """Samples an equal share of the channels on each plane, through the camera, its lens and `ori2input`.
+
+    Args:
+        heights: The planes, in metres.
+        cell: The width of a map cell, in metres.
+        plane_conv: Follows the warp with a 3 x 3 convolution for each plane, as the authors' code does.
+    """
+
+    def __init__(
+        self, in_channels: int, heights: Sequence[float], cell: float = 0.1, plane_conv: bool = False
+    ) -> None:
+        super().__init__()
+        if in_channels % len(heights):
+            raise InputError(
+                f"{in_channels} channels do not divide among {len(heights)} heights. Change either."
+            )
+        self.heights, self.cell, self.out_channels = tuple(heights), cell, in_channels
+        self.plane_conv = (
+            nn.Conv2d(in_channels, in_channels, 3, padding=1, groups=len(heights))
+            if plane_conv
+            else nn.Identity()
+        )
+
+    def grid(self, ground: Ground) -> GroundGrid:
+        return GroundGrid(ground, self.cell)
+
+    def forward(self, features: Tensor, views: tuple[View, ...], ground: Ground) -> tuple[Tensor, Tensor]:
+        """Warps one sample's (V, D * K, h, w) features.
+
+        Returns:
+            (V, D * K, rows, columns) maps, and (V, 1, rows, columns): whether a view sees a cell on any plane.
+        """
+        coordinates, visible = sampling_grid(views, self.grid(ground), self.heights, features.device)
+        planes = features.to(torch.float32, memory_format=torch.contiguous_format)
+        planes = planes.reshape(len(views) * len(self.heights), -1, *features.shape[2:])
+        warped = functional.grid_sample(planes, coordinates.flatten(0, 1), align_corners=False)
+        warped = warped.reshape(len(views), -1, *warped.shape[2:])
+        maps = warped.to(features.dtype, memory_format=torch.channels_last)
+        return self.plane_conv(maps), visible.any(1, keepdim=True)

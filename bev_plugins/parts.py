@@ -1,0 +1,5 @@
+"""Importing this registers every part. Configs name it in `custom_imports`."""
+
+from . import datasets, models  # noqa: F401
+from .engine import hooks, runner, schedule  # noqa: F401
+from .evaluation import metrics  # noqa: F401

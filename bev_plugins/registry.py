@@ -1,0 +1,27 @@
+"""MMDetection's registries, safe to build from with or without compiled MMCV."""
+
+from mmdet.registry import (
+    DATA_SAMPLERS,
+    DATASETS,
+    HOOKS,
+    METRICS,
+    MODELS,
+    PARAM_SCHEDULERS,
+    RUNNERS,
+    TRANSFORMS,
+)
+from mmengine.registry import WEIGHT_INITIALIZERS
+
+from . import upstream  # noqa: F401
+
+__all__ = [
+    "DATASETS",
+    "DATA_SAMPLERS",
+    "HOOKS",
+    "METRICS",
+    "MODELS",
+    "PARAM_SCHEDULERS",
+    "RUNNERS",
+    "TRANSFORMS",
+    "WEIGHT_INITIALIZERS",
+]

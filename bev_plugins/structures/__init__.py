@@ -1,0 +1,3 @@
+from .sample import BEVDataSample, View
+
+__all__ = ["BEVDataSample", "View"]

@@ -1,0 +1,72 @@
+"""One instant, seen by one or more cameras."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from mmengine.structures import BaseDataElement, InstanceData
+
+from ..geometry import Camera, Ground, resize_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A camera, and where its picture lies in the model's input.
+
+    Attributes:
+        size: (H, W) of the input.
+        ori2input: (3, 3) affine map from the camera's pixels to the input's. Augmentation changes only this.
+    """
+
+    camera: Camera
+    size: tuple[int, int]
+    ori2input: np.ndarray = field(repr=False)
+
+    @classmethod
+    def of(cls, camera: Camera) -> Self:
+        """The camera's picture as it is."""
+        return cls(camera, camera.size, np.eye(3))
+
+    def moved(self, old2new: np.ndarray, size: tuple[int, int] | None = None) -> Self:
+        return replace(self, size=size or self.size, ori2input=old2new @ self.ori2input)
+
+    def resized(self, size: tuple[int, int]) -> Self:
+        """The view as a map of (H, W) holds it, such as the features of this input."""
+        return self.moved(resize_matrix(size[1] / self.size[1], size[0] / self.size[0]), size)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def _values(self) -> tuple[object, ...]:
+        return self.camera, self.size, self.ori2input.tobytes()
+
+
+class BEVDataSample(BaseDataElement):
+    """Everything about one instant but its images. Geometry and labels stay on the host, in float64.
+
+    Metainfo:
+        views: One per image.
+        ground: The watched area.
+        sequence, frame, time: Which instant this is; `time` is in seconds.
+        image_paths: The original files, one per view.
+
+    Data:
+        gt_instances: Absent if the frame is unlabelled, and of length 0 if nobody is there. It has
+            `positions` (N, 2) in metres, and may have `ids` (N,) and `boxes` (N, V, 4), which are
+            (left, top, right, bottom) in each camera's own pixels and NaN where a person is out of view.
+        pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score.
+        pred_heatmap: (rows, columns) scores on the model's `GroundGrid`.
+    """
+
+    views: tuple[View, ...]
+    ground: Ground
+    sequence: str
+    frame: int
+    time: float
+    image_paths: tuple[str, ...]
+    gt_instances: InstanceData
+    pred_instances: InstanceData
+    pred_heatmap: np.ndarray

@@ -1,0 +1,50 @@
+"""Marks and layout. Points are (x, y) pixels, and those that are NaN are left out."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+Colour = tuple[int, int, int]
+PAPER: Colour = (24, 26, 32)
+WHITE: Colour = (255, 255, 255)
+GAP = 4
+SUBPIXEL_BITS = 4
+
+
+def _fixed(points: np.ndarray) -> np.ndarray:
+    return np.rint(points * 2**SUBPIXEL_BITS).astype(np.int32)
+
+
+def _drawable(points: np.ndarray) -> np.ndarray:
+    return (np.abs(points) < 1e5).all(-1)
+
+
+def draw_paths(image: np.ndarray, paths: np.ndarray, colour: Colour, width: int = 1) -> None:
+    """Draws (N, P, 2) polylines."""
+    segments = np.stack([paths[:, :-1], paths[:, 1:]], 2).reshape(-1, 2, 2)
+    segments = _fixed(segments[_drawable(segments).all(1)])
+    cv2.polylines(image, list(segments), False, colour, width, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def draw_text(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colour = WHITE) -> int:
+    """Writes on a dark label with that top left corner, and returns the x at which it ends."""
+    (width, _), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
+    x, y = corner
+    cv2.rectangle(image, corner, (x + width + 12, y + 21), PAPER, cv2.FILLED)
+    cv2.putText(image, text, (x + 6, y + 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
+    return x + width + 12
+
+
+def tile(images: Sequence[np.ndarray], columns: int | None = None) -> np.ndarray:
+    """Lays the images out in rows, each in a cell as large as the largest."""
+    columns = columns or math.ceil(math.sqrt(len(images)))
+    height, width = np.max([image.shape[:2] for image in images], 0) + GAP
+    sheet = np.full(
+        (math.ceil(len(images) / columns) * height - GAP, columns * width - GAP, 3), PAPER, np.uint8
+    )
+    for index, image in enumerate(images):
+        top, left = index // columns * height, index % columns * width
+        sheet[top : top + image.shape[0], left : left + image.shape[1]] = image
+    return sheet
