@@ -1,5 +1,5 @@
 _base_ = "_base_/booster_shot_fast.py"
 
 train_dataloader = test_dataloader = dict(
-    dataset=dict(type="TerraceDataset", data_root="data/Terrace", input_size=(256, 320))
+    dataset=dict(type="TerraceDataset", data_root="data/Terrace", input_size=(288, 368))
 )

@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> None:
     pairs = ((people.get(frame, nobody), found.get(frame, nobody)) for frame in sorted(frames))
     scores = detection_scores(pairs, arguments.threshold)
 
-    note = f"Scored {len(frames)} frames from {min(frames)} to {max(frames)}; {len(frames - found.keys())} have no detections."
+    note = f"Scored {len(frames)} frames from {min(frames)} to {max(frames)}; "
+    note += f"{len(frames - found.keys())} have no detections."
     if left_out := found.keys() - frames:
         note += f" --frames leaves out {len(left_out)} frames of the result."
     if scores["MODA"] is None:

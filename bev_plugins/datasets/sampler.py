@@ -13,11 +13,15 @@ class SeededIndex(int):
     seed: tuple[int, ...]
 
 
+def seeded(index: int, *seed: int) -> SeededIndex:
+    carrier = SeededIndex(index)
+    carrier.seed = (*seed, index)
+    return carrier
+
+
 @DATA_SAMPLERS.register_module()
 class SeededSampler(DefaultSampler):
     """MMEngine's sampler, with draws that neither repeat each epoch nor replay after a resume."""
 
     def __iter__(self) -> Iterator[int]:
-        for index in map(SeededIndex, super().__iter__()):
-            index.seed = (self.seed, self.epoch, int(index))
-            yield index
+        return (seeded(index, self.seed, self.epoch) for index in super().__iter__())

@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 # Model options that leave the meaning of the weights alone.
 FREE_OPTIONS = {
     *("init_cfg", "precision", "score_threshold", "nms_radius", "view_head", "loss_heatmap", "sigma"),
-    *("offset_radius", "norm_eval", "frozen_stages", "with_cp"),
+    *("offset_radius", "prior_logit", "norm_eval", "frozen_stages", "with_cp"),
 }
 
 
@@ -68,8 +68,8 @@ def check_same_model(path: Path, checkpoint: Mapping[str, Any], model: Mapping[s
         if configured.get(key) != trained:
             shown = str(trained).replace(" ", "")
             raise InputError(
-                f"{path} holds another model's weights: it was trained with {key}={shown}, but the config has "
-                f"{configured.get(key, 'no such option')}. Use its own config, or add that to --cfg-options."
+                f"{path} holds another model's weights: it was trained with {key}={shown}, not with "
+                f"{configured.get(key, 'that unset')}. Use its own config, or add that to --cfg-options."
             )
 
 

@@ -36,7 +36,7 @@ def load_config(
     data_root: str | Path | None = None,
     work_dir: str | Path | None = None,
 ) -> Config:
-    """Reads and checks a config. `options` has dotted keys; `dataset.KEY` stands for every loader's dataset."""
+    """Reads and checks a config. Among the dotted `options`, `dataset.KEY` sets every loader's dataset."""
     path = find_config(name)
     try:
         cfg = Config.fromfile(path)

@@ -1,5 +1,6 @@
 """Running a loaded config."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def train(cfg: Config) -> Runner:
 
 
 def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
-    cfg = cfg.copy()
+    cfg = deepcopy(cfg)
     cfg.load_from, cfg.resume = str(checkpoint), False
     runner = RUNNERS.build(cfg)
     try:

@@ -1,5 +1,6 @@
 """MMEngine's runner, with safe checkpoints and with several processes on CPUs too."""
 
+import itertools
 import os
 import re
 from pathlib import Path
@@ -20,6 +21,8 @@ from .checkpoint import check_same_model, describe_model, detector_of, read_chec
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder")
 
+_runs_in_this_process = itertools.count()
+
 
 @RUNNERS.register_module()
 class BEVRunner(Runner):
@@ -28,6 +31,14 @@ class BEVRunner(Runner):
             with patch("torch.cuda.set_device"):  # which each of MMEngine's launchers calls
                 init_dist(self.launcher, **{**env_cfg.get("dist_cfg", {}), "backend": "gloo"})
         super().setup_env(env_cfg)
+        # Loggers are global and named by the second, so a quick second run would write into the first's.
+        if earlier_runs := next(_runs_in_this_process):
+            self._timestamp = f"{self.timestamp}_{earlier_runs}"
+
+    def build_visualizer(self, visualizer: Any = None) -> Any:
+        if isinstance(visualizer, dict):
+            visualizer = {"name": self.experiment_name, **visualizer}
+        return super().build_visualizer(visualizer)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         if self.distributed and model_wrapper_cfg is None and not torch.cuda.is_available():
@@ -82,8 +93,8 @@ class BEVRunner(Runner):
         meta, steps = checkpoint["meta"], len(self.train_dataloader)
         if meta["iter"] != meta["epoch"] * steps:
             raise InputError(
-                f"{filename} is at step {meta['iter']}, which does not end epoch {meta['epoch']} at {steps} steps "
-                "each. Resume with the same frames, batch size and number of processes."
+                f"{filename} is at step {meta['iter']} after epoch {meta['epoch']}, but an epoch now has "
+                f"{steps} steps. Resume with the same frames, batch size and number of processes."
             )
         self.train_loop._epoch, self.train_loop._iter = meta["epoch"], meta["iter"]
         self._seed = self.train_dataloader.sampler.seed = meta["seed"]

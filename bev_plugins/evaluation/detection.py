@@ -18,7 +18,7 @@ class Matches:
 
 
 def match(people: np.ndarray, detections: np.ndarray, radius: float) -> Matches:
-    """Pairs (N, 2) people with (M, 2) detections at `radius` or nearer: most pairs first, then least distance."""
+    """Pairs (N, 2) people and (M, 2) detections up to `radius` apart: most pairs, then least distance."""
     distances = cdist(people, detections)
     allowed = distances <= radius * (1 + 1e-9)
     forbidden = 2 * radius * (min(distances.shape) + 1)  # dearer than all the allowed pairs together

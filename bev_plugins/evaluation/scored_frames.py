@@ -22,7 +22,8 @@ def infer_frames(labelled: Set[int], detected: Set[int]) -> set[int]:
             hint = f"{test.start}:{test.stop}:{test.step}"
     if detected and labelled and (min(labelled) < min(detected) or max(labelled) > max(detected)):
         raise InputError(
-            f"The frames to score are ambiguous: the ground truth has frames {min(labelled)} to {max(labelled)}, "
-            f"the result only {min(detected)} to {max(detected)}. Say which were tested with --frames {hint}."
+            f"The frames to score are ambiguous: the ground truth has frames {min(labelled)} to "
+            f"{max(labelled)}, the result {min(detected)} to {max(detected)}. "
+            f"Say which were tested with --frames {hint}."
         )
     return {*labelled, *detected}

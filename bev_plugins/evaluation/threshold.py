@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from .detection import match
 
 THRESHOLDS = np.arange(5, 96) / 100
-SMOOTHING = 5  # in steps of THRESHOLDS
+TOLERANCE = 0.01  # one point of MODA
 
 
 def error_counts(frames: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], radius: float) -> np.ndarray:
@@ -23,7 +22,8 @@ def error_counts(frames: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], ra
 
 
 def choose_threshold(frames: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], radius: float) -> float:
-    """The threshold with the fewest errors around it: the middle of a flat valley, not a lucky dip."""
-    errors = gaussian_filter1d(error_counts(frames, radius), SMOOTHING, mode="nearest")
-    best = np.flatnonzero(errors <= errors.min() + 1e-9)
-    return float(THRESHOLDS[best[len(best) // 2]])
+    """The middle of the thresholds that score nearly as well as the best, which may be a lucky dip."""
+    errors = error_counts(frames, radius)
+    people = sum(len(frame[0]) for frame in frames)
+    good = THRESHOLDS[errors <= errors.min() + TOLERANCE * people]
+    return float(good[len(good) // 2])

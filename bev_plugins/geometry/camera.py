@@ -100,7 +100,7 @@ class Camera:
         half = width / 2 * self.cam2img[0, 0] / np.maximum(self.depth(crowns), NEAREST_DEPTH)
         boxes = np.column_stack([feet[:, 0] - half, heads[:, 1], feet[:, 0] + half, feet[:, 1]])
         seen = (boxes[:, 2:] > 0).all(1) & (boxes[:, :2] < np.subtract(self.size[::-1], 1)).all(1)
-        return np.where(seen[:, None], boxes, np.nan)
+        return np.where(np.expand_dims(seen, 1), boxes, np.nan)
 
     def resized(self, size: tuple[int, int]) -> Self:
         """The same camera for its images scaled to (H, W)."""

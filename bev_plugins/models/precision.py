@@ -10,7 +10,7 @@ PRECISIONS = ("auto", "bfloat16", "float32")
 
 @cache
 def has_bfloat16(device_type: str) -> bool:
-    """Whether the hardware computes in bfloat16. Emulation, which PyTorch offers too, is slower than float32."""
+    """Whether the hardware computes in bfloat16. PyTorch's emulation of it is slower than float32."""
     if device_type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()

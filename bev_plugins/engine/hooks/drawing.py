@@ -16,7 +16,7 @@ from ..checkpoint import detector_of
 
 @HOOKS.register_module()
 class DrawResultsHook(Hook):
-    """Saves each test frame's picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both."""
+    """Saves each picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both."""
 
     def __init__(self, out_dir: str | None = None, wait_time: float | None = None) -> None:
         if wait_time is not None:

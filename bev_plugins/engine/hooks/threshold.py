@@ -9,16 +9,20 @@ from mmengine.dist import all_gather_object, get_dist_info
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from ...datasets.sampler import seeded
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...registry import DATASETS, HOOKS
 from ..checkpoint import detector_of
+
+SEED = 2**31 + 1
 
 
 @HOOKS.register_module()
 class ScoreThresholdHook(Hook):
     """Where `model.score_threshold` is "auto", sets the one that gives the best MODA on training frames.
 
-    It does so after the last epoch, and before scoring weights from an earlier one.
+    The frames are augmented afresh, since the model is surer of those it has learnt than of new ones.
+    It chooses after the last epoch, and before scoring weights from an earlier one.
 
     Args:
         max_frames: How many training frames to use, evenly spread.
@@ -40,17 +44,12 @@ class ScoreThresholdHook(Hook):
         detector = detector_of(runner)
         if not detector.needs_threshold:
             return
-        plain = runner.cfg.test_dataloader.dataset.pipeline
-        dataset = DATASETS.build({**runner.cfg.train_dataloader.dataset, "pipeline": plain})
+        dataset = DATASETS.build(runner.cfg.train_dataloader.dataset)
         picks = np.linspace(0, len(dataset) - 1, min(self.max_frames, len(dataset))).round().astype(int)
         rank, world_size = get_dist_info()
-        loader = runner.build_dataloader(
-            {
-                "dataset": dataset,
-                "sampler": picks[rank::world_size].tolist(),
-                "num_workers": runner.cfg.test_dataloader.get("num_workers", 0),
-            }
-        )
+        sampler = [seeded(index, SEED) for index in picks[rank::world_size].tolist()]
+        workers = runner.cfg.train_dataloader.get("num_workers", 0)
+        loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
         detector.eval()
         with torch.no_grad(), patch.object(detector, "fixed_threshold", THRESHOLDS[0]):
             samples = (sample for batch in loader for sample in detector.test_step(batch))

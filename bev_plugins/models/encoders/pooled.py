@@ -24,16 +24,13 @@ class PooledGroundNet(nn.Module):
         view_channels: int = 32,
         channels: int = 48,
         dilations: Sequence[int] = (1, 2, 4, 1),
-        norm_cfg: dict | None = None,
-        view_kernel: int = 1,
     ) -> None:
         super().__init__()
         self.out_channels = channels
-        self.per_view = ConvModule(in_channels, view_channels, view_kernel, padding=view_kernel // 2)
-        self.joint = ConvModule(2 * view_channels, channels, 1, norm_cfg=norm_cfg)
+        self.per_view = ConvModule(in_channels, view_channels, 1)
+        self.joint = ConvModule(2 * view_channels, channels, 1)
         self.blocks = nn.ModuleList(
-            ConvModule(channels, channels, 3, padding=dilation, dilation=dilation, norm_cfg=norm_cfg)
-            for dilation in dilations
+            ConvModule(channels, channels, 3, padding=dilation, dilation=dilation) for dilation in dilations
         )
 
     def forward(self, samples: Sequence[tuple[Tensor, Tensor]]) -> Tensor:

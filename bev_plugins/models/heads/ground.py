@@ -22,6 +22,7 @@ class HeatmapHead(nn.Module):
         offset_radius: Cells up to this many from a person's own also learn the way to that person. Their
             detections then gather at one point, where suppression removes them.
         nms_radius: In metres.
+        prior_logit: The heatmap's bias before training.
     """
 
     def __init__(
@@ -31,10 +32,11 @@ class HeatmapHead(nn.Module):
         sigma: float = 0.25,
         offset_radius: int = 0,
         nms_radius: float = 0.5,
+        prior_logit: float = PRIOR_LOGIT,
     ) -> None:
         super().__init__()
         self.sigma, self.offset_radius, self.nms_radius = sigma, offset_radius, nms_radius
-        self.heatmap = OutputConv(in_channels, 1, PRIOR_LOGIT)
+        self.heatmap = OutputConv(in_channels, 1, prior_logit)
         self.offset = OutputConv(in_channels, 2)
         self.loss_heatmap = MODELS.build(loss_heatmap)
 
@@ -60,7 +62,7 @@ class HeatmapHead(nn.Module):
     def decode(
         self, heatmap: np.ndarray, offsets: np.ndarray, grid: GroundGrid, threshold: float
     ) -> InstanceData:
-        """Every cell of (rows, columns) scores above the threshold, moved by (2, rows, columns), after NMS."""
+        """The (rows, columns) cells above the threshold, moved by (2, rows, columns) offsets, after NMS."""
         rows, columns = np.nonzero(heatmap > threshold)
         positions = grid.to_metres(np.column_stack([columns, rows]) + offsets[:, rows, columns].T)
         scores = heatmap[rows, columns]

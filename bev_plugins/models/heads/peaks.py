@@ -64,7 +64,7 @@ class Peaks:
             -1, 2
         )
         inside = ((cells >= 0) & (cells < (width, height))).all(2)
-        owners, cells = on_map[inside.nonzero()[0]], cells[inside]
+        owners, cells = on_map[np.nonzero(inside)[0]], cells[inside]
         return owners, cells, (self.maps[owners] * height + cells[:, 1]) * width + cells[:, 0]
 
 

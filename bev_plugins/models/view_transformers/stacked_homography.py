@@ -45,12 +45,12 @@ class StackedHomography(nn.Module):
         """Warps one sample's (V, D * K, h, w) features.
 
         Returns:
-            (V, D * K, rows, columns) maps, and (V, 1, rows, columns): whether a view sees a cell on any plane.
+            (V, D * K, rows, columns) maps, and (V, 1, rows, columns): whether any plane is in view there.
         """
         coordinates, visible = sampling_grid(views, self.grid(ground), self.heights, features.device)
         planes = features.to(torch.float32, memory_format=torch.contiguous_format)
         planes = planes.reshape(len(views) * len(self.heights), -1, *features.shape[2:])
         warped = functional.grid_sample(planes, coordinates.flatten(0, 1), align_corners=False)
         warped = warped.reshape(len(views), -1, *warped.shape[2:])
-        maps = warped.to(features.dtype, memory_format=torch.channels_last)
+        maps = warped.to(features.dtype).contiguous(memory_format=torch.channels_last)
         return self.plane_conv(maps), visible.any(1, keepdim=True)

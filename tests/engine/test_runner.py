@@ -1,0 +1,102 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from mmengine import Config
+from mmengine.runner import Runner
+
+from bev_plugins.engine import launch
+from bev_plugins.engine.config import load_config
+from tests.helpers import CHECKOUT, run, weights
+
+SHORT = "--cfg-options", "dataset.indices=6"
+
+
+def rates(folder):
+    log = sorted(folder.glob("*/vis_data/scalars.json"))[-1]
+    return [json.loads(line)["lr"] for line in log.read_text().splitlines()]
+
+
+def test_a_killed_run_resumes_to_the_same_weights(config, tmp_path):
+    command = [
+        sys.executable,
+        CHECKOUT / "tools/train.py",
+        config,
+        *SHORT,
+        "train_cfg.max_epochs=12",
+        "--work-dir",
+    ]
+    subprocess.run([*command, tmp_path / "whole"], check=True)
+    with subprocess.Popen([*command, tmp_path / "killed"]) as process:
+        while not list(tmp_path.glob("killed/epoch_*.pth")) and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert not (tmp_path / "killed/model.pth").exists()
+    moved = (tmp_path / "killed").rename(tmp_path / "moved")
+    subprocess.run([*command, moved, "--resume"], check=True)
+    assert len(rates(moved)) < 12
+    torch.testing.assert_close(
+        weights(moved / "model.pth"), weights(tmp_path / "whole/model.pth"), rtol=0, atol=0
+    )
+
+
+def test_resuming_with_more_epochs_trains_them_at_a_real_rate(config, tmp_path):
+    run("train", config, "--work-dir", tmp_path, *SHORT)
+    run("train", config, "--work-dir", tmp_path, "--resume", *SHORT, "train_cfg.max_epochs=8")
+    assert max(rates(tmp_path)) > 4e-3
+    assert rates(tmp_path)[-1] < 1e-6
+    assert len(list(tmp_path.glob("earlier/*/model.pth"))) == 1
+    assert sorted(path.name for path in tmp_path.glob("*.pth")) == ["epoch_7.pth", "epoch_8.pth", "model.pth"]
+
+
+def test_resuming_needs_a_training_state_that_fits(config, trained, tmp_path, refusal):
+    resume = "train", config, "--work-dir", tmp_path, "--resume"
+    assert "no training state" in refusal(*resume, trained / "model.pth")
+    assert "same frames, batch size" in refusal(*resume, trained / "epoch_11.pth", *SHORT)
+
+
+def test_resume_with_nothing_to_resume_keeps_load_from(config, trained, tmp_path):
+    options = f"load_from={trained / 'model.pth'}", "optim_wrapper.optimizer.lr=0"
+    run("train", config, "--work-dir", tmp_path, "--resume", *SHORT, *options)
+    key = "head.heatmap.weight"
+    assert torch.equal(weights(tmp_path / "model.pth")[key], weights(trained / "model.pth")[key])
+
+
+def test_a_second_run_keeps_the_first_ones_files(config, trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "work")
+    run("train", config, "--work-dir", folder, *SHORT)
+    (shelf,) = (folder / "earlier").iterdir()
+    for name in ("model.pth", "epoch_12.pth"):
+        assert (shelf / name).read_bytes() == (trained / name).read_bytes()
+    assert not (folder / "epoch_12.pth").exists()
+
+
+def test_flags_scale_the_rate_and_turn_on_mixed_precision(config, tmp_path):
+    options = "train_dataloader.batch_size=3", "model.precision=float32"
+    run("train", config, "--work-dir", tmp_path, "--amp", "--auto-scale-lr", *SHORT, *options)
+    checkpoint = torch.load(tmp_path / "epoch_2.pth")
+    assert checkpoint["optimizer"]["param_groups"][0]["initial_lr"] == pytest.approx(3 * 5e-3)
+    assert checkpoint["optimizer"]["param_groups"][0]["fused"]
+    assert checkpoint["model"]["precision"] == "auto"
+
+
+def test_compile_compiles_the_networks_and_keeps_the_weights_names(config, trained, tmp_path):
+    graphs = []
+    torch._dynamo.register_backend(lambda graph, inputs: graphs.append(graph) or graph, name="counting")
+    options = {"compile": {"backend": "counting"}, "dataset.indices": 1, "model.score_threshold": 0.5}
+    launch.train(load_config(config, options, work_dir=tmp_path))
+    assert graphs
+    assert weights(tmp_path / "model.pth").keys() == weights(trained / "model.pth").keys()
+
+
+def test_mmengines_own_runner_trains_and_tests_the_config(config, tmp_path):
+    cfg = Config.fromfile(config)
+    cfg.merge_from_dict({"work_dir": str(tmp_path), "train_dataloader.dataset.indices": 2})
+    runner = Runner.from_cfg(cfg)
+    runner.train()
+    assert runner.test()["bev/MODA"] == json.loads((tmp_path / "metrics.json").read_text())["bev/MODA"]
+    assert (tmp_path / "model.pth").exists()

@@ -1,0 +1,114 @@
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+from mmengine.optim import build_optim_wrapper
+from safetensors.torch import save_file
+
+from bev_plugins.engine.config import load_config, shipped_configs
+from bev_plugins.errors import InputError
+from bev_plugins.models import PretrainedBackbone, ViewPreprocessor, precision
+from bev_plugins.registry import MODELS
+from tests.helpers import random_batch
+
+
+def build(name, **options):
+    torch.manual_seed(0)
+    return MODELS.build(load_config(name, {f"model.{key}": value for key, value in options.items()}).model)
+
+
+def heatmaps(model, batch):
+    with torch.no_grad():
+        return np.stack([sample.pred_heatmap for sample in model.eval().test_step(deepcopy(batch))])
+
+
+@pytest.mark.parametrize(("dataset", "count"), [("wildtrack", 12_948_432), ("multiviewx", 12_800_976)])
+def test_the_published_model_has_the_authors_layers(dataset, count):
+    model = build(f"booster_shot_{dataset}")
+    assert sum(parameter.numel() for parameter in model.parameters()) == count
+    blocks = [*model.backbone.layer3, *model.backbone.layer4]
+    assert [(block.conv1.dilation[0], block.conv2.dilation[0]) for block in blocks] == [
+        (1, 1),
+        (2, 1),
+        (2, 1),
+        (4, 1),
+    ]
+    assert model.extract_feat(torch.zeros(2, 3, 32, 48)).shape == (2, 128, 4, 6)
+    assert model.train().backbone.bn1.training
+    assert model.score_threshold == 0.5
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_configs() if name.startswith("booster_shot")])
+def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd(name):
+    cfg, model = load_config(name), build(name)
+    views = cfg.model.encoder.get("num_views", 3)
+    batch = random_batch([views, views], [0, 300], size=(32, 48))
+    before = deepcopy(dict(model.named_parameters()))
+    assert model.train_step(batch, build_optim_wrapper(model, cfg.optim_wrapper))["loss"].isfinite()
+    idle = [
+        key for key, now in model.named_parameters() if now.requires_grad and torch.equal(now, before[key])
+    ]
+    assert not idle
+    assert heatmaps(model, batch).shape == (2, 30, 40)
+
+
+def test_the_fast_model_takes_any_number_of_cameras_in_any_order():
+    model, batch = (
+        build("booster_shot_fast_terrace", precision="float32"),
+        random_batch([1, 11, 3], [1, 1, 1]),
+    )
+    together = heatmaps(model, batch)
+    sample = batch["data_samples"][2]
+    sample.set_metainfo({"views": sample.views[::-1]})
+    del sample.gt_instances
+    alone = heatmaps(model, {"inputs": [batch["inputs"][2].flip(0)], "data_samples": [sample]})
+    np.testing.assert_allclose(alone[0], together[2], rtol=1e-5)
+    assert not np.allclose(together[1], together[2], rtol=1e-3)
+
+
+def test_the_published_model_names_a_wrong_number_of_cameras():
+    with pytest.raises(InputError, match="takes 4 cameras, but this frame has 3"):
+        heatmaps(build("booster_shot_terrace"), random_batch())
+
+
+@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_the_default_path_is_channels_last_and_bfloat16_where_that_is_native(native, dtype, monkeypatch):
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: native)
+    model = build("booster_shot_fast_terrace")
+    batch = model.data_preprocessor(random_batch())
+    features = model.extract_feat(batch["inputs"])
+    for maps in (features, model.ground_features(features, batch["data_samples"])):
+        assert maps.dtype == dtype
+        assert maps.stride(1) == 1
+    assert {output.dtype for output in model(**batch, mode="tensor")} == {torch.float32}
+
+
+def test_the_preprocessor_keeps_every_view_and_leaves_geometry_in_float64():
+    batch = random_batch([7, 2], [1, 1])
+    prepared = ViewPreprocessor(mean=(1, 2, 3), std=(2, 4, 8))(batch)
+    mean, std = torch.tensor([[1, 2, 3], [2, 4, 8]])[..., None, None]
+    torch.testing.assert_close(prepared["inputs"], (torch.cat(batch["inputs"]).float() - mean) / std)
+    moved = ViewPreprocessor().to("meta")(batch)
+    assert moved["inputs"].is_meta
+    assert moved["data_samples"][0].gt_instances.positions.dtype == np.float64
+
+
+def test_backbone_weights_load_from_a_file_only_if_they_fit(tmp_path):
+    whole = MODELS.build(dict(type="ResNet", depth=18))
+    save_file(whole.state_dict(), tmp_path / "w.safetensors")
+    load = PretrainedBackbone(str(tmp_path / "w.safetensors"))
+    backbone = build("booster_shot_fast_terrace").backbone
+    load(backbone)
+    assert torch.equal(backbone.layer3[1].conv2.weight, whole.layer3[1].conv2.weight)
+    with pytest.raises(InputError, match=r"w\.safetensors holds another model's weights"):
+        load(MODELS.build(dict(type="ResNet", depth=34)))
+
+
+def test_a_failed_download_says_how_to_supply_the_file(monkeypatch):
+    def offline(*arguments):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(InputError, match=r"init_cfg\.checkpoint=FILE"):
+        PretrainedBackbone("hf://timm/resnet18.a1_in1k")(torch.nn.Identity())
