@@ -23,6 +23,7 @@ setup(
         "scipy",
         "huggingface_hub",
         "safetensors",
+        "h5py",
         "tensorboard",
     ],
     extras_require={"dev": ["mypy", "pytest", "pytest-xdist", "ruff"]},

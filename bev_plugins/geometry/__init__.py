@@ -5,6 +5,7 @@ from .camera import Camera
 from .ground import Ground, GroundGrid, Lattice, coverage
 from .lenses import Lens, OpenCVLens, TsaiLens
 from .pixels import apply_affine, inside_image, resize_matrix
+from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
 
 __all__ = [
     "Camera",
@@ -15,10 +16,14 @@ __all__ = [
     "OpenCVLens",
     "TsaiLens",
     "apply_affine",
+    "bev_window",
     "coverage",
+    "height_and_pitch",
     "inside_image",
+    "pitched_camera",
     "read_opencv_camera",
     "read_tsai_camera",
     "resize_matrix",
     "tsai_camera",
+    "with_pose",
 ]

@@ -55,10 +55,13 @@ class BEVDataSample(BaseDataElement):
 
     Data:
         gt_instances: Absent if the frame is unlabelled, and of length 0 if nobody is there. It has
-            `positions` (N, 2) in metres, and may have `ids` (N,) and `boxes` (N, V, 4), which are
-            (left, top, right, bottom) in each camera's own pixels and NaN where a person is out of view.
-        pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score.
-        pred_heatmap: (rows, columns) scores on the model's `GroundGrid`.
+            `positions` (N, 2) in metres, and may have `ids`, `ignore` and `occluded` (N,), `feet` and
+            `heads` (N, V, 2), and `boxes` (N, V, 4) as (left, top, right, bottom). The last three are in
+            each camera's own pixels, and NaN where a person is out of view.
+        pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score. A single-camera
+            model adds `feet` (M, 2), in the camera's own pixels.
+        pred_heatmap: From a dense model, (rows, columns) scores on its `GroundGrid`.
+        pred_camera: From a model that predicts its camera, the one that placed the positions.
     """
 
     views: tuple[View, ...]
@@ -70,3 +73,4 @@ class BEVDataSample(BaseDataElement):
     gt_instances: InstanceData
     pred_instances: InstanceData
     pred_heatmap: np.ndarray
+    pred_camera: Camera
