@@ -9,8 +9,8 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *("errors", "files", "images", "frames", "geometry", "upstream", "registry", "structures", "synthetic"),
-    *("datasets", "models", "evaluation", "visualization", "engine", "parts", "cli"),
+    *("errors", "files", "tables", "images", "frames", "geometry", "upstream", "registry", "structures"),
+    *("synthetic", "datasets", "models", "evaluation", "visualization", "engine", "parts", "cli"),
 ]
 
 

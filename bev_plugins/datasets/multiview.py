@@ -18,6 +18,7 @@ from ..registry import DATASETS
 from ..structures import View
 from .annotations import PositionCode, read_people
 from .base import BEVDataset
+from .folders import numbered_files
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,11 @@ class MultiviewDataset(BEVDataset, ABC):
         return True
 
     def load_data_list(self) -> list[dict[str, Any]]:
-        labels = _numbered_files(self.root / "annotations_positions", [".json"])
+        labels = numbered_files(self.root / "annotations_positions", [".json"])
         site = self.read_site()
         self._metainfo.update(lattice=Lattice(site.position_code.origin), match_radius=0.5)
         folders = [self.root / "Image_subsets" / f"C{k + 1}" for k in range(len(site.cameras))]
-        images = [_numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
+        images = [numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
         present = sorted(labels.keys() & set().union(*images))
         if len(present) < len(labels):
             print_log(
@@ -146,16 +147,3 @@ class RenderedDataset(MultiviewDataset):
             return Site("Rendered", cameras, ground, code, float(site["fps"]), int(site["first_test_frame"]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged. Render the scene again.") from None
-
-
-def _numbered_files(folder: Path, suffixes: Sequence[str]) -> dict[int, Path]:
-    """The folder's files by the number in their name. Other files are passed over."""
-    if not folder.is_dir():
-        raise InputError(f"The folder {folder} is missing. Copy it in, or check --data-root.")
-    files: dict[int, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if path.stem.isdecimal() and path.suffix.lower() in suffixes:
-            if int(path.stem) in files:
-                raise InputError(f"{files[int(path.stem)]} and {path.name} are the same frame. Remove one.")
-            files[int(path.stem)] = path
-    return files
