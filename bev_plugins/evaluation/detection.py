@@ -2,10 +2,42 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+
+
+class Frame(NamedTuple):
+    """One labelled instant.
+
+    Attributes:
+        people: (N, 2).
+        detections: (M, 2). One that is NaN, as feet above the horizon are, matches nobody.
+        ignored: (N,), who is never a miss, and makes a detection neither a hit nor a false alarm.
+        outside: (M,), which detections are dropped unless they match somebody.
+    """
+
+    people: np.ndarray
+    detections: np.ndarray
+    ignored: np.ndarray | bool = False
+    outside: np.ndarray | bool = False
+
+    def keeping(self, kept: np.ndarray) -> "Frame":
+        """The frame with only those detections that the (M,) mask names."""
+        outside = np.broadcast_to(self.outside, len(self.detections))
+        return self._replace(detections=self.detections[kept], outside=outside[kept])
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Indices of the detections that hit, with their distances; of the people missed; of the false alarms."""
+
+    hits: np.ndarray
+    distances: np.ndarray
+    misses: np.ndarray
+    false_alarms: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -27,20 +59,29 @@ def match(people: np.ndarray, detections: np.ndarray, radius: float) -> Matches:
     return Matches(rows[kept], columns[kept], distances[rows, columns][kept])
 
 
-def detection_scores(
-    frames: Iterable[tuple[np.ndarray, np.ndarray]], radius: float
-) -> dict[str, float | None]:
-    """Scores each frame's (people, detections), pooling the counts. Every frame counts, however empty.
+def judge(frame: Frame, radius: float) -> Outcomes:
+    """Matches against everybody first, as MOTChallenge does, and only then sets the ignored aside."""
+    pairs = match(frame.people, frame.detections, radius)
+    ignored = np.broadcast_to(frame.ignored, len(frame.people))
+    counted = ~ignored[pairs.people]
+    missed, false = ~ignored, ~np.broadcast_to(frame.outside, len(frame.detections))
+    missed[pairs.people] = false[pairs.detections] = False
+    return Outcomes(
+        pairs.detections[counted], pairs.distances[counted], np.flatnonzero(missed), np.flatnonzero(false)
+    )
+
+
+def detection_scores(frames: Iterable[tuple[Any, ...]], radius: float) -> dict[str, float | None]:
+    """Scores each `Frame`, or plain (people, detections), pooling the counts. Empty frames count too.
 
     Rates are in percent. MODA can be negative. With nobody in any frame, MODA and recall are undefined: None.
     """
-    people = detections = hits = 0
-    closeness = 0.0
-    for truth, found in frames:
-        distances = match(truth, found, radius).distances
-        people, detections, hits = people + len(truth), detections + len(found), hits + len(distances)
-        closeness += float((1 - distances / radius).clip(min=0).sum())
-    false_alarms, misses = detections - hits, people - hits
+    outcomes = [judge(Frame(*frame), radius) for frame in frames]
+    hits = sum(len(outcome.hits) for outcome in outcomes)
+    misses = sum(len(outcome.misses) for outcome in outcomes)
+    false_alarms = sum(len(outcome.false_alarms) for outcome in outcomes)
+    closeness = sum(float((1 - outcome.distances / radius).clip(min=0).sum()) for outcome in outcomes)
+    people, detections = hits + misses, hits + false_alarms
     return {
         "MODA": 100 * (1 - (false_alarms + misses) / people) if people else None,
         "MODP": 100 * closeness / max(hits, 1),

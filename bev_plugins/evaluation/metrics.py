@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from mmengine.logging import print_log
 
 from ..files import replacing
 from ..registry import METRICS
-from .detection import detection_scores
+from .detection import Frame, detection_scores
 from .result_files import write_positions
+from .samples import TRUE_CAMERA, frame_of, true_camera_positions
+from .sequence_files import file_stem, write_mot_rows
 
 Record = dict[str, Any]
 
@@ -26,13 +29,16 @@ class FrameMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[Record]) -> None:
         for sample in data_samples:
-            record = {key: sample[key] for key in ("sequence", "frame", "time")} | sample["pred_instances"]
-            if "gt_instances" in sample:
-                record["people"] = sample["gt_instances"]["positions"]
-            self.results.append(record)
+            self.results.append(
+                {key: sample[key] for key in ("sequence", "frame", "time")} | self.keep(sample)
+            )
 
     def compute_metrics(self, results: list[Record]) -> dict[str, Any]:
         return self.summarise(sorted(results, key=lambda record: (record["sequence"], record["frame"])))
+
+    def keep(self, sample: Record) -> Record:
+        """What `summarise` needs of a sample."""
+        raise NotImplementedError
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
         raise NotImplementedError
@@ -42,11 +48,15 @@ class FrameMetric(BaseMetric):
 class GroundMetric(FrameMetric):
     """MODA, MODP, precision and recall on the labelled frames.
 
-    Positions are first rounded to the benchmark's lattice, so these are the scores of its result files.
+    Where the benchmark has a lattice, positions are first rounded to it, so these are the scores of its
+    `gt.txt` and `test.txt`. Otherwise they stay in metres, and go to `results/SEQUENCE.txt` as MOTChallenge
+    rows. The files do not depend on `radius`, so metrics at several radii can share a folder.
+
+    If the camera was predicted, each score comes again as NAME_true_camera: the same feet, rightly placed.
 
     Args:
         radius: The farthest match, in metres; by default the dataset's.
-        result_dir: Where `gt.txt` and `test.txt` go; by default the work folder.
+        result_dir: Where the result files go; by default the work folder.
     """
 
     def __init__(
@@ -55,31 +65,66 @@ class GroundMetric(FrameMetric):
         super().__init__(prefix)
         self.radius, self.result_dir = radius, result_dir
 
+    def keep(self, sample: Record) -> Record:
+        found, area_only = sample["pred_instances"], self.dataset_meta.get("area_only", False)
+        frames = {}
+        if "gt_instances" in sample:
+            frames[""] = frame_of(sample, found["positions"], area_only)
+            if "pred_camera" in sample:
+                frames[TRUE_CAMERA] = frame_of(sample, true_camera_positions(sample), area_only)
+        return {"positions": found["positions"], "scores": found["scores"], "by_suffix": frames}
+
     def summarise(self, records: list[Record]) -> dict[str, Any]:
-        lattice, radius = self.dataset_meta["lattice"], self.radius or self.dataset_meta["match_radius"]
-        records = [record for record in records if "people" in record]
-        people, found = (
-            [lattice.to_steps(record[key]) for record in records] for key in ("people", "positions")
-        )
+        lattice, radius = self.dataset_meta.get("lattice"), self.radius or self.dataset_meta["match_radius"]
         if self.result_dir:
-            frames = [record["frame"] for record in records]
-            write_positions(Path(self.result_dir, "gt.txt"), dict(zip(frames, people, strict=True)))
-            write_positions(Path(self.result_dir, "test.txt"), dict(zip(frames, found, strict=True)))
-        scores = detection_scores(zip(people, found, strict=True), radius / lattice.step)
-        if scores["MODA"] is None:
+            self._write_files(Path(self.result_dir), records)
+        frames: dict[str, list[Frame]] = {"": []}
+        for record in records:
+            for suffix, frame in record["by_suffix"].items():
+                if lattice:
+                    people, found = lattice.to_steps(frame.people), lattice.to_steps(frame.detections)
+                    frame = frame._replace(people=people, detections=found)
+                frames.setdefault(suffix, []).append(frame)
+        scores = {
+            name + suffix: value
+            for suffix in frames
+            for name, value in detection_scores(
+                frames[suffix], radius / lattice.step if lattice else radius
+            ).items()
+            if value is not None
+        }
+        if "MODA" not in scores:
             print_log(
                 "Nobody is in the scored frames: MODA and recall are undefined.", "current", logging.WARNING
             )
-        return {name: value for name, value in scores.items() if value is not None}
+        return scores
+
+    def _write_files(self, folder: Path, records: list[Record]) -> None:
+        if lattice := self.dataset_meta.get("lattice"):
+            frames = {record["frame"]: record["by_suffix"][""] for record in records if record["by_suffix"]}
+            write_positions(folder / "gt.txt", {n: lattice.to_steps(frames[n].people) for n in frames})
+            write_positions(folder / "test.txt", {n: lattice.to_steps(frames[n].detections) for n in frames})
+        else:
+            for sequence, group in groupby(records, lambda record: record["sequence"]):
+                rows = ((record["frame"], record["positions"], record["scores"]) for record in group)
+                write_mot_rows(folder / "results" / f"{file_stem(sequence)}.txt", rows)
 
 
 @METRICS.register_module()
 class DumpPositions(FrameMetric):
-    """Writes every frame's record, in metres, to a `.json` or `.pkl` file."""
+    """Writes every frame's detections, true people and predicted camera to a `.json` or `.pkl` file."""
 
     def __init__(self, path: str) -> None:
         super().__init__("dump")
         self.path = Path(path)
+
+    def keep(self, sample: Record) -> Record:
+        record = {name: value for name, value in sample["pred_instances"].items() if name != "attention"}
+        if "gt_instances" in sample:
+            record["people"] = sample["gt_instances"]["positions"]
+        if "pred_camera" in sample:
+            record["camera"] = sample["pred_camera"].to_dict()
+        return record
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
         with replacing(self.path) as draft:

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from bev_plugins.evaluation.detection import detection_scores, match
+from bev_plugins.evaluation.detection import Frame, detection_scores, match
 from bev_plugins.evaluation.threshold import choose_threshold
 
 
@@ -24,4 +24,25 @@ def test_matching_takes_the_most_pairs_then_the_least_distance(seed):
 def test_the_threshold_is_the_middle_of_the_gap_between_true_and_false_scores():
     people = np.array([[0.0, 0], [5, 0]])
     found = np.array([[9.0, 9], [0, 0], [5, 0]])
-    assert choose_threshold([(people, found, np.array([0.195, 0.9, 0.405]))], 0.5) == 0.3
+    assert choose_threshold([(Frame(people, found), np.array([0.195, 0.9, 0.405]))], 0.5) == 0.3
+
+
+def test_an_ignored_person_is_no_miss_and_excuses_one_detection():
+    people = np.array([[0.0, 0], [5, 0], [10, 0], [15, 0]])
+    found = np.array([[0.0, 0.5], [5, 0], [5, 0.2]])
+    scores = detection_scores([Frame(people, found, np.array([False, True, True, False]))], 1)
+    assert scores == dict(MODA=0, MODP=50, precision=50, recall=50, TP=1, FP=1, FN=1)
+
+
+def test_a_detection_nearer_to_an_ignored_person_is_not_another_s_hit():
+    frame = Frame(np.array([[0.0, 0], [0.8, 0]]), np.array([[0.7, 0]]), np.array([False, True]))
+    scores = detection_scores([frame], 1)
+    assert (scores["TP"], scores["FP"], scores["FN"]) == (0, 0, 1)
+
+
+def test_excused_detections_do_not_raise_the_threshold():
+    people, found = np.array([[0.0, 0], [5, 0]]), np.array([[9.0, 9], [0, 0], [5, 0]])
+    scores = np.array([0.605, 0.905, 0.605])
+    assert choose_threshold([(Frame(people, found, np.array([False, True])), scores)], 0.5) > 0.6
+    excused = Frame(people, found, np.array([False, True]), np.array([True, False, False]))
+    assert choose_threshold([(excused, scores)], 0.5) == 0.48

@@ -10,6 +10,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from ...datasets.sampler import seeded
+from ...evaluation.samples import frame_of, true_camera_positions
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...registry import DATASETS, HOOKS
 from ..checkpoint import detector_of
@@ -23,6 +24,7 @@ class ScoreThresholdHook(Hook):
 
     The frames are augmented afresh, since the model is surer of those it has learnt than of new ones.
     It chooses after the last epoch, and before scoring weights from an earlier one.
+    Feet are placed by the true camera, so that the error of a predicted one does not sway the choice.
 
     Args:
         max_frames: How many training frames to use, evenly spread.
@@ -50,12 +52,17 @@ class ScoreThresholdHook(Hook):
         sampler = [seeded(index, SEED) for index in picks[rank::world_size].tolist()]
         workers = runner.cfg.train_dataloader.get("num_workers", 0)
         loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
+        area_only = dataset.metainfo.get("area_only", False)
         detector.eval()
         with torch.no_grad(), patch.object(detector, "fixed_threshold", THRESHOLDS[0]):
-            samples = (sample for batch in loader for sample in detector.test_step(batch))
+            samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
             frames = [
-                (s.gt_instances.positions, s.pred_instances.positions, s.pred_instances.scores)
-                for s in samples
+                (
+                    frame_of(sample, true_camera_positions(sample), area_only),
+                    sample["pred_instances"]["scores"],
+                )
+                for sample in samples
+                if "gt_instances" in sample
             ]
         frames = [frame for share in all_gather_object(frames) for frame in share]
         detector.chosen_threshold.fill_(choose_threshold(frames, dataset.metainfo["match_radius"]))
