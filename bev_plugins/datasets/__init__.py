@@ -1,12 +1,15 @@
 from . import transforms
 from .base import BEVDataset
+from .cityuhk import CityUHKDataset
 from .mot import MOTDataset
 from .multiview import MultiviewDataset, MultiviewXDataset, RenderedDataset, WildtrackDataset
 from .sampler import SeededSampler
 from .terrace import TerraceDataset
+from .view_images import read_view_image
 
 __all__ = [
     "BEVDataset",
+    "CityUHKDataset",
     "MOTDataset",
     "MultiviewDataset",
     "MultiviewXDataset",
@@ -14,5 +17,6 @@ __all__ = [
     "SeededSampler",
     "TerraceDataset",
     "WildtrackDataset",
+    "read_view_image",
     "transforms",
 ]

@@ -1,9 +1,20 @@
-"""Scenes rendered from a seed, for the demo, tests and benchmarks. Needs only NumPy, SciPy and OpenCV."""
+"""Scenes rendered from a seed, for the demo, tests and benchmarks. Needs no torch."""
 
+from .cityuhk_layout import write_cityuhk_layout, write_cityuhk_scene, write_cityuhk_splits
 from .crowd import Crowd, follow
 from .layout import write_wildtrack_layout
 from .renderer import Renderer
 from .rig import ring_rig
 from .walking import walk
 
-__all__ = ["Crowd", "Renderer", "follow", "ring_rig", "walk", "write_wildtrack_layout"]
+__all__ = [
+    "Crowd",
+    "Renderer",
+    "follow",
+    "ring_rig",
+    "walk",
+    "write_cityuhk_layout",
+    "write_cityuhk_scene",
+    "write_cityuhk_splits",
+    "write_wildtrack_layout",
+]

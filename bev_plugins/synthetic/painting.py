@@ -68,6 +68,17 @@ def paint_people(
         )
 
 
+def covered_feet(camera: Camera, bodies: Bodies) -> np.ndarray:
+    """(N,) whose standing point `paint_people` paints over with someone nearer."""
+    projection = camera.cam2img @ camera.world2cam
+    middles, offsets, seen = _outlines(projection, bodies.centres, bodies.spreads, camera.size)
+    seen &= bodies.parts["solid"]
+    reach = ((middles + offsets)[seen] * _NORMALS).sum(1)
+    inside = ((camera.project_plane(bodies.positions)[0] @ _NORMALS)[:, None] <= reach).all(2)
+    distances = np.linalg.norm(bodies.positions - camera.centre[:2], axis=1)
+    return (inside & (distances[bodies.owners[seen]] < distances[:, None])).any(1)
+
+
 def _paint_person(
     image: np.ndarray,
     shapes: np.ndarray,

@@ -10,7 +10,7 @@ from .crowd import Crowd
 from .figures import figure
 from .gait import Bodies, pose
 from .optics import Optics
-from .painting import paint_people, paint_shadows
+from .painting import covered_feet, paint_people, paint_shadows
 from .scenery import Scenery
 from .seeds import stream
 
@@ -31,14 +31,23 @@ class Renderer:
 
     def render(self, crowd: Crowd) -> list[np.ndarray]:
         """One (H, W, 3) uint8 RGB image per camera."""
-        figures = [figure(self.seed, person) for person in crowd.ids.tolist()]
-        bodies = pose(figures, crowd) if figures else None
-        rng = stream(self.seed, "noise", crowd.frame)
+        bodies, rng = self._pose(crowd), stream(self.seed, "noise", crowd.frame)
         return [view.render(bodies, int(rng.integers(NOISE_SHIFTS))) for view in self._views]
+
+    def hidden_feet(self, crowd: Crowd) -> np.ndarray:
+        """(V, N): whose standing point is out of each camera's picture, or behind someone nearer."""
+        hidden = ~np.stack([camera.project_plane(crowd.positions)[1] for camera in self.cameras])
+        if bodies := self._pose(crowd):
+            hidden |= [covered_feet(view.optics.pinhole, bodies) for view in self._views]
+        return hidden
 
     def statures(self, ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """(N,) metres from sole to crown, standing."""
         return np.array([figure(self.seed, int(person)).stature for person in ids])
+
+    def _pose(self, crowd: Crowd) -> Bodies | None:
+        figures = [figure(self.seed, person) for person in crowd.ids.tolist()]
+        return pose(figures, crowd) if figures else None
 
 
 class _View:

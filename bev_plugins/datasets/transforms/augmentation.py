@@ -51,8 +51,9 @@ class RandomDropViews(BaseTransform):
         kept = np.delete(np.arange(count), results["rng"].integers(count))
         for key in ("views", "image_paths"):
             results[key] = tuple(results[key][index] for index in kept)
-        if "boxes" in results.get("people", ()):
-            results["people"] = {**results["people"], "boxes": results["people"]["boxes"][:, kept]}
+        for key in ("boxes", "feet", "heads"):
+            if key in results.get("people", ()):
+                results["people"] = {**results["people"], key: results["people"][key][:, kept]}
         return results
 
 

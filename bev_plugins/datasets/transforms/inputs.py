@@ -1,6 +1,5 @@
 """From image files to a model's input."""
 
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,9 +10,9 @@ from mmengine.structures import InstanceData
 
 from ...errors import InputError
 from ...geometry import resize_matrix
-from ...images import read_image
 from ...registry import TRANSFORMS
 from ...structures import BEVDataSample
+from ..view_images import read_view_image
 
 GREY = (128, 128, 128)
 
@@ -23,7 +22,7 @@ class LoadViews(BaseTransform):
     """Adds `images`, one (H, W, 3) uint8 RGB array per view."""
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        results["images"] = [read_image(Path(path)) for path in results["image_paths"]]
+        results["images"] = [read_view_image(path) for path in results["image_paths"]]
         for path, image, view in zip(
             results["image_paths"], results["images"], results["views"], strict=True
         ):
