@@ -9,9 +9,12 @@ from pathlib import Path
 from .errors import InputError
 from .files import read_text
 
+EITHER_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal mark, or thousands
+DECIMAL_COMMA = re.compile(r"[-+]?\d+,(\d{1,2}|\d{4,})")  # settles which, for its whole table
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Yields each row's place, as in "gt.txt, line 7", and its fields in the order of `columns`.
+
+def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Each row's place, as in "gt.txt, line 7", and its fields in the order of `columns`.
 
     Fields are split by spaces, tabs, commas or semicolons. A title, `#` comments and blank rows are passed
     over. With a header, the columns may have any order, and others may stand among them. A table of
@@ -20,9 +23,27 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[s
     Args:
         columns: Each one's lower-case name, then its other spellings, as in "x gx gridx".
     """
-    spellings = [column.split() for column in columns]
+    rows = list(_read_rows(path, [column.split() for column in columns]))
+    if any(DECIMAL_COMMA.fullmatch(field) for _, fields in rows for field in fields):
+        for _, fields in rows:
+            fields[:] = (
+                field.replace(",", ".") if EITHER_COMMA.fullmatch(field) else field for field in fields
+            )
+    return rows
+
+
+def to_numbers(place: str, fields: Sequence[str]) -> list[float]:
+    """The fields as finite numbers. `place` names their row."""
+    numbers = [_number(field) for field in fields]
+    for field, number in zip(fields, numbers, strict=True):
+        if not math.isfinite(number):
+            raise InputError(f"{place}: '{field[:40]}' is not a plain number. Write it like 1234.5.")
+    return numbers
+
+
+def _read_rows(path: Path, spellings: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
     layout = " ".join(names[0] for names in spellings)
-    order, width = list(range(len(columns))), len(columns)
+    order, width = list(range(len(spellings))), len(spellings)
     title, started = 0, False
     for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
@@ -45,25 +66,6 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[s
             )
     if title and not started:
         raise InputError(f"{path}, line {title}, is not '{layout}', nor is any other. Name those columns.")
-
-
-def to_number(field: str) -> float:
-    """NaN if it is not one. A comma is a decimal mark, except in 1,234, where it could be either kind."""
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", field):
-        return math.nan
-    try:
-        return float(field.replace(",", "."))
-    except ValueError:
-        return math.nan
-
-
-def to_numbers(place: str, fields: Sequence[str]) -> list[float]:
-    """The fields as finite numbers. `place` names their row."""
-    numbers = [to_number(field) for field in fields]
-    for field, number in zip(fields, numbers, strict=True):
-        if not math.isfinite(number):
-            raise InputError(f"{place}: '{field[:40]}' is not a plain number. Write it like 1234.5.")
-    return numbers
 
 
 def _split(line: str) -> list[str]:
@@ -98,5 +100,15 @@ def _find_columns(fields: list[str], spellings: list[list[str]]) -> list[int] | 
 
 
 def _is_prose(fields: list[str]) -> bool:
-    numeric = [not math.isnan(to_number(field)) for field in fields]
+    numeric = [not math.isnan(_number(field)) for field in fields]
     return not numeric[0] and 2 * sum(numeric) <= len(fields)
+
+
+def _number(field: str) -> float:
+    """NaN if it is not one. A comma is a decimal mark, except in 1,234, where it could be either kind."""
+    if EITHER_COMMA.fullmatch(field):
+        return math.nan
+    try:
+        return float(field.replace(",", "."))
+    except ValueError:
+        return math.nan

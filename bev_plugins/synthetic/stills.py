@@ -30,7 +30,7 @@ def photograph(seed: int, scene: int, count: int) -> tuple[Camera, list[Photo]]:
     """A scene's camera and its first `count` photos. Each scene has its own pose, ground and light."""
     rng = stream(seed, "stills", scene)
     camera = pitched_camera(f"scene {scene}", SIZE, FOCAL, rng.uniform(*HEIGHTS), rng.uniform(*PITCHES))
-    # The site lies at an angle to the camera, or the joints of its paving would give the pitch away.
+    # The site lies at an angle to the camera, as real ones do.
     camera2site = Rotation.from_rotvec([0, 0, rng.uniform(0, 2 * np.pi)]).as_matrix()
     world2cam = np.column_stack([camera.world2cam[:, :3] @ camera2site.T, camera.world2cam[:, 3]])
     turn = camera2site[:2, :2].T

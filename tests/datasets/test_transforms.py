@@ -5,8 +5,15 @@ import torch
 from mmengine.runner import Runner
 
 from bev_plugins.datasets import RenderedDataset, SeededSampler
-from bev_plugins.datasets.transforms import RandomDropViews, RandomViewAffine, RandomViewColor, ResampleViews
-from bev_plugins.geometry import Camera, apply_affine
+from bev_plugins.datasets.transforms import (
+    RandomDropViews,
+    RandomFeetNoise,
+    RandomViewAffine,
+    RandomViewColor,
+    ResampleViews,
+)
+from bev_plugins.errors import InputError
+from bev_plugins.geometry import Camera, apply_affine, pitched_camera
 from bev_plugins.structures import View
 
 PIPELINE = [dict(type=name) for name in ("LoadViews", "RandomViewAffine", "ResampleViews", "PackViews")]
@@ -34,15 +41,33 @@ def test_ori2input_follows_the_picture_through_one_resampling(seed, monkeypatch)
         assert abs(view.ori2input[0, 0]) == pytest.approx(view.ori2input[1, 1])
 
 
-def test_a_dropped_view_takes_its_file_and_boxes_along():
+def test_a_dropped_view_takes_its_file_and_labels_along():
     boxes = np.arange(3).reshape(1, 3, 1).repeat(4, 2)
-    results = dict(
-        views=(0, 1, 2), image_paths=(0, 1, 2), people={"boxes": boxes}, rng=np.random.default_rng(0)
-    )
+    people = {"boxes": boxes, "feet": boxes[..., :2], "heads": boxes[..., :2]}
+    results = dict(views=(0, 1, 2), image_paths=(0, 1, 2), people=people, rng=np.random.default_rng(0))
     for count in (2, 1, 1):
         results = RandomDropViews(1.0)(results)
         assert len(results["views"]) == count
-        assert results["views"] == results["image_paths"] == tuple(results["people"]["boxes"][0, :, 0])
+        for key in people:
+            assert results["views"] == results["image_paths"] == tuple(results["people"][key][0, :, 0])
+
+
+def test_feet_noise_belongs_to_the_frame_and_keeps_people_on_the_ground():
+    camera = pitched_camera("c", (384, 512), (400, 400), 5, np.arctan(0.25))  # the horizon is row 92
+    feet = np.repeat([[[200.0, 300]], [[200, 93]]], 500, 0)
+    people = {"feet": feet, "positions": camera.to_plane(feet[:, 0])}
+    record = dict(views=(View.of(camera),), sequence="a", frame=3, people=people)
+    noisy, again, *others = (
+        RandomFeetNoise(4)(record | change)["people"] for change in ({}, {}, {"frame": 4}, {"sequence": "b"})
+    )
+    assert (feet[:500] == [200, 300]).all()
+    np.testing.assert_allclose(noisy["feet"][:500, 0].std(0), 4, rtol=0.1)
+    np.testing.assert_allclose(camera.project_plane(noisy["positions"])[0], noisy["feet"][:, 0])
+    assert np.isfinite(noisy["positions"]).all()
+    np.testing.assert_array_equal(noisy["feet"], again["feet"])
+    assert all((other["feet"][:500] != noisy["feet"][:500]).all() for other in others)
+    with pytest.raises(InputError, match="needs one camera"):
+        RandomFeetNoise(4)(record | {"views": record["views"] * 2})
 
 
 def test_colour_changes_differ_by_view_and_keep_the_order_of_levels():
