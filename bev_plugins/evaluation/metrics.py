@@ -76,6 +76,8 @@ class GroundMetric(FrameMetric):
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
         lattice, radius = self.dataset_meta.get("lattice"), self.radius or self.dataset_meta["match_radius"]
+        for record in records:  # MMEngine has made plain tuples of them
+            record["by_suffix"] = {suffix: Frame(*frame) for suffix, frame in record["by_suffix"].items()}
         if self.result_dir:
             self._write_files(Path(self.result_dir), records)
         frames: dict[str, list[Frame]] = {"": []}

@@ -13,7 +13,7 @@ TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predict
 
 def inside(ground: Ground, positions: np.ndarray) -> np.ndarray:
     """Which of (N, 2) positions lie in the area. NaN does not."""
-    return ((positions >= ground.low) & (positions <= ground.high)).all(-1)
+    return np.all((positions >= ground.low) & (positions <= ground.high), axis=-1)
 
 
 def true_camera_positions(sample: Mapping[str, Any]) -> np.ndarray:

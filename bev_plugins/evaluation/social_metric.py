@@ -60,7 +60,8 @@ class SocialDistanceMetric(FrameMetric):
         scores: dict[str, Any] = {}
         if "pred_camera" in sample:
             sides[TRUE_CAMERA] = Crowd(true_camera_positions(sample), camera)
-            height, pitch = np.abs(np.subtract(*map(height_and_pitch, (sample["pred_camera"], camera))))
+            pose = height_and_pitch(sample["pred_camera"])
+            height, pitch = np.abs(np.subtract(pose, height_and_pitch(camera)))
             scores |= {"pose/height_error": height, "pose/pitch_error": np.degrees(pitch)}
         occluded = inside(truth.window, people["positions"]) & np.asarray(people.get("occluded", False), bool)
         for suffix, side in sides.items():

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from bev_plugins.geometry import with_pose
+from bev_plugins.geometry import Lattice, with_pose
 from tests.evaluation.single_camera import CAMERA, evaluate, result
 
 METRIC = dict(type="GroundMetric")
@@ -48,6 +48,12 @@ def test_two_radii_leave_one_motchallenge_file_a_sequence(tmp_path):
         "a.txt": "1,-1,-1,-1,-1,-1,0.7500,10.7000,0.2500,0\n2,-1,-1,-1,-1,-1,0.7500,9.0000,-1.0000,0\n",
         "..%2Fb.txt": "",
     }
+
+
+def test_on_a_lattice_the_rounded_positions_are_scored_and_written(tmp_path):
+    metric, samples = dict(METRIC, result_dir=str(tmp_path)), [result([[10, 0]], [[11.2, 0.1]])]
+    assert counts(evaluate(metric, samples, lattice=Lattice((0, 0), 0.5))) == (1, 0, 0)
+    assert [(tmp_path / name).read_text() for name in ("gt.txt", "test.txt")] == ["1 20 0\n", "1 22 0\n"]
 
 
 def test_the_dump_has_the_predicted_camera_and_no_attention(tmp_path):
