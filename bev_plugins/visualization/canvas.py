@@ -28,6 +28,24 @@ def draw_paths(image: np.ndarray, paths: np.ndarray, colour: Colour, width: int 
     cv2.polylines(image, list(segments), False, colour, width, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
+def draw_dots(image: np.ndarray, points: np.ndarray, radius: int, colour: Colour) -> None:
+    """Draws (N, 2) discs."""
+    for centre in _fixed(points[_drawable(points)]).tolist():
+        cv2.circle(image, centre, radius << SUBPIXEL_BITS, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def heat_colours(levels: np.ndarray) -> np.ndarray:
+    """(H, W, 3) colours of (H, W) levels: black at 0, through red, to yellow from 1 up."""
+    coloured = cv2.applyColorMap((levels.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    return cv2.cvtColor(coloured, cv2.COLOR_BGR2RGB)
+
+
+def with_heat(image: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The image under (H, W) `heat_colours`, which fade out towards 0."""
+    opacity = (3 * levels[..., None]).clip(0, 0.6)
+    return (image * (1 - opacity) + heat_colours(levels) * opacity).astype(np.uint8)
+
+
 def draw_text(image: np.ndarray, text: str, corner: tuple[int, int], colour: Colour = WHITE) -> int:
     """Writes on a dark label with that top left corner, and returns the x at which it ends."""
     (width, _), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
@@ -48,3 +66,14 @@ def tile(images: Sequence[np.ndarray], columns: int | None = None) -> np.ndarray
         top, left = index // columns * height, index % columns * width
         sheet[top : top + image.shape[0], left : left + image.shape[1]] = image
     return sheet
+
+
+def stack(images: Sequence[np.ndarray], axis: int) -> np.ndarray:
+    """Joins images of any sizes, downwards (`axis` 0) or rightwards (1)."""
+    breadth = max(image.shape[1 - axis] for image in images)
+    padded = []
+    for index, image in enumerate(images):
+        gap, rest = GAP if index else 0, breadth - image.shape[1 - axis]
+        borders = (0, rest, gap, 0) if axis else (gap, 0, 0, rest)
+        padded.append(cv2.copyMakeBorder(image, *borders, cv2.BORDER_CONSTANT, value=PAPER))
+    return np.concatenate(padded, axis)

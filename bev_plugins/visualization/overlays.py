@@ -5,7 +5,7 @@ import numpy as np
 
 from ..geometry import Ground, GroundGrid, apply_affine
 from ..structures import View
-from .canvas import WHITE, Colour, draw_paths
+from .canvas import WHITE, Colour, draw_paths, heat_colours
 
 RING_RADIUS = 0.3  # metres
 
@@ -38,27 +38,43 @@ def draw_metre_grid(image: np.ndarray, view: View, ground: Ground) -> None:
     cv2.addWeighted(lined, 0.4, image, 0.6, 0, dst=image)
 
 
-class GroundMap:
-    """A heatmap from above, x to the right and y up, as large as fits into (H, W)."""
+def scaled(image: np.ndarray, view: View, width: int) -> tuple[np.ndarray, View]:
+    """A view's image at that width, and the view that then describes it."""
+    view = view.resized((round(view.size[0] * width / view.size[1]), width))
+    return cv2.resize(image, view.size[::-1], interpolation=cv2.INTER_AREA), view
 
-    def __init__(self, heatmap: np.ndarray, grid: GroundGrid, size: tuple[int, int]) -> None:
-        self.grid = grid
-        height, width = (
-            np.rint(np.multiply(grid.shape, min(np.divide(size, grid.shape)))).astype(int).tolist()
-        )
-        self.scale = np.divide((width, height), grid.shape[::-1])
-        levels = cv2.resize(heatmap[::-1].astype(np.float32), (width, height)) * 255
-        self.image = cv2.cvtColor(
-            cv2.applyColorMap(levels.astype(np.uint8), cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB
-        )
+
+def warp_to_view(levels: np.ndarray, grid: GroundGrid, view: View) -> np.ndarray:
+    """A (rows, columns) map of the ground as the view sees it: (H, W), and 0 off the map."""
+    coarse = view.resized((view.size[0] // 2, view.size[1] // 2))  # undistorting every pixel is slow
+    pixels = apply_affine(np.linalg.inv(coarse.ori2input), np.indices(coarse.size)[::-1].transpose(1, 2, 0))
+    cells = np.nan_to_num(grid.to_map(view.camera.to_plane(pixels)) - 0.5, nan=-1).clip(-1, max(grid.shape))
+    return cv2.resize(cv2.remap(levels, cells.astype(np.float32), None, cv2.INTER_LINEAR), view.size[::-1])
+
+
+class GroundMap:
+    """A heatmap from above, as large as fits into (H, W).
+
+    It has x to the right and y up, or with `x_up`, x up and y to the left.
+    """
+
+    def __init__(
+        self, heatmap: np.ndarray, grid: GroundGrid, size: tuple[int, int], x_up: bool = False
+    ) -> None:
+        self.grid, self.x_up = grid, x_up
+        levels = np.rot90(heatmap[::-1], int(x_up)).astype(np.float32)
+        height, width = (round(side * min(np.divide(size, levels.shape))) for side in levels.shape)
+        self.scale = np.divide((width, height), levels.shape[::-1])
+        self.image = heat_colours(cv2.resize(levels, (width, height)))
         lines = np.zeros_like(self.image)
-        draw_paths(lines, self._pixels(metre_lines(grid.ground)), (50, 50, 60))
+        draw_paths(lines, self.pixels(metre_lines(grid.ground)), (50, 50, 60))
         self.image = np.maximum(self.image, lines)
 
     def draw(self, paths: np.ndarray, colour: Colour, width: int = 1) -> None:
         """Draws (N, P, 2) paths, in metres."""
-        draw_paths(self.image, self._pixels(paths), colour, width)
+        draw_paths(self.image, self.pixels(paths), colour, width)
 
-    def _pixels(self, positions: np.ndarray) -> np.ndarray:
-        pixels = self.grid.to_map(positions) * self.scale - 0.5
-        return pixels * (1, -1) + (0, self.image.shape[0] - 1)
+    def pixels(self, positions: np.ndarray) -> np.ndarray:
+        """Where (..., 2) metres are in `image`."""
+        (x, y), (rows, columns) = np.moveaxis(self.grid.to_map(positions), -1, 0), self.grid.shape
+        return np.stack([rows - y, columns - x] if self.x_up else [x, rows - y], -1) * self.scale - 0.5

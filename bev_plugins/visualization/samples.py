@@ -1,23 +1,16 @@
 """Whole pictures of a sample."""
 
-from pathlib import Path
-
-import cv2
 import numpy as np
 
-from ..evaluation.detection import match
+from ..datasets import read_view_image
 from ..geometry import GroundGrid
-from ..images import read_image
 from ..structures import BEVDataSample, View
-from .canvas import GAP, PAPER, WHITE, Colour, draw_text, tile
-from .overlays import GroundMap, draw_metre_grid, draw_on_view, rings
+from .canvas import draw_text, stack, tile
+from .marks import HIT, Marks, legend, outcome_marks
+from .overlays import GroundMap, draw_metre_grid, draw_on_view, rings, scaled
+from .standing_points import draw_standing_points
 
 VIEW_WIDTH = 480
-HIT: Colour = (60, 230, 140)
-MISS: Colour = (80, 170, 255)
-FALSE_ALARM: Colour = (255, 70, 70)
-
-Marks = dict[str, tuple[np.ndarray, Colour]]
 
 
 def draw_inputs(images: np.ndarray, sample: BEVDataSample) -> np.ndarray:
@@ -28,44 +21,34 @@ def draw_inputs(images: np.ndarray, sample: BEVDataSample) -> np.ndarray:
     )
 
 
-def draw_result(sample: BEVDataSample, grid: GroundGrid, radius: float) -> np.ndarray:
-    """The camera views beside the ground heatmap, with hits, misses and false alarms at `radius` metres."""
-    marks = _outcomes(sample, radius)
+def draw_result(
+    sample: BEVDataSample, grid: GroundGrid | None, radius: float, area_only: bool = False
+) -> np.ndarray:
+    """The images and the ground, with hits, misses and false alarms at `radius` metres.
+
+    Args:
+        grid: That of a dense model's `pred_heatmap`. None for a single-camera model, which has `feet`.
+        area_only: The dataset's rule that nobody outside the sample's ground counts.
+    """
+    images = [read_view_image(path) for path in sample.image_paths]
+    if grid is None:
+        return draw_standing_points(images[0], sample, radius, area_only)
+    marks = outcome_marks(sample, sample.pred_instances.positions, radius, area_only)
     views = tile(
         [
-            _panel(read_image(Path(path)), View.of(view.camera), sample, marks)
-            for path, view in zip(sample.image_paths, sample.views, strict=True)
+            _panel(image, View.of(view.camera), sample, marks)
+            for image, view in zip(images, sample.views, strict=True)
         ]
     )
     ground = GroundMap(sample.pred_heatmap, grid, (views.shape[0], 2 * VIEW_WIDTH))
     for positions, colour in marks.values():
         ground.draw(rings(positions), colour, 2)
-    below = views.shape[0] - ground.image.shape[0]
-    beside = cv2.copyMakeBorder(ground.image, 0, below, GAP, 0, cv2.BORDER_CONSTANT, value=PAPER)
-    picture = cv2.copyMakeBorder(np.hstack([views, beside]), 0, 26, 0, 0, cv2.BORDER_CONSTANT, value=PAPER)
-    top = views.shape[0] + 2
-    left = draw_text(picture, f"{sample.sequence}, frame {sample.frame}", (0, top))
-    for name, (positions, colour) in marks.items():
-        left = draw_text(picture, f"{name}: {len(positions)}", (left, top), colour)
-    return picture
-
-
-def _outcomes(sample: BEVDataSample, radius: float) -> Marks:
-    found = sample.pred_instances.positions
-    if "gt_instances" not in sample:
-        return {"people": (found, WHITE)}
-    people = sample.gt_instances.positions
-    matches = match(people, found, radius)
-    return {
-        "hits": (found[matches.detections], HIT),
-        "misses": (np.delete(people, matches.people, 0), MISS),
-        "false alarms": (np.delete(found, matches.detections, 0), FALSE_ALARM),
-    }
+    picture = stack([views, ground.image], 1)
+    return stack([picture, legend(f"{sample.sequence}, frame {sample.frame}", marks, picture.shape[1])], 0)
 
 
 def _panel(image: np.ndarray, view: View, sample: BEVDataSample, marks: Marks) -> np.ndarray:
-    view = view.resized((round(view.size[0] * VIEW_WIDTH / view.size[1]), VIEW_WIDTH))
-    panel = cv2.resize(image, view.size[::-1], interpolation=cv2.INTER_AREA)
+    panel, view = scaled(image, view, VIEW_WIDTH)
     draw_metre_grid(panel, view, sample.ground)
     for positions, colour in marks.values():
         draw_on_view(panel, view, rings(positions), colour, 2)

@@ -7,6 +7,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from ...evaluation.sequence_files import file_stem
 from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample
@@ -16,20 +17,31 @@ from ..checkpoint import detector_of
 
 @HOOKS.register_module()
 class DrawResultsHook(Hook):
-    """Saves each picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both."""
+    """Saves each picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both.
+
+    Files are `FRAME.jpg`, or `SEQUENCE_FRAME.jpg` where the test set has several sequences.
+    """
 
     def __init__(self, out_dir: str | None = None, wait_time: float | None = None) -> None:
         if wait_time is not None:
             require_display()
         self.out_dir, self.wait_time = out_dir, wait_time
 
+    def before_test(self, runner: Runner) -> None:
+        dataset, detector = runner.test_dataloader.dataset, detector_of(runner)
+        self.several = len({dataset.get_data_info(index)["sequence"] for index in range(len(dataset))}) > 1
+        if hasattr(detector, "keep_attention"):
+            detector.keep_attention = True
+
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Sequence[BEVDataSample] = ()
     ) -> None:
-        radius = runner.test_dataloader.dataset.metainfo["match_radius"]
+        metainfo, detector = runner.test_dataloader.dataset.metainfo, detector_of(runner)
         for sample in outputs:
-            picture = draw_result(sample, detector_of(runner).view_transformer.grid(sample.ground), radius)
+            grid = detector.view_transformer.grid(sample.ground) if "pred_heatmap" in sample else None
+            picture = draw_result(sample, grid, metainfo["match_radius"], metainfo.get("area_only", False))
             if self.out_dir:
-                write_image(Path(self.out_dir, f"{sample.frame:08d}.jpg"), picture)
+                prefix = f"{file_stem(sample.sequence)}_" if self.several else ""
+                write_image(Path(self.out_dir, f"{prefix}{sample.frame:08d}.jpg"), picture)
             if self.wait_time is not None:
                 show(picture, self.wait_time)
