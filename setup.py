@@ -2,7 +2,11 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-CONFIG_PACKAGES = {"bev_plugins.configs": "configs", "bev_plugins.configs._base_": "configs/_base_"}
+CONFIG_PACKAGES = {
+    "bev_plugins.configs": "configs",
+    "bev_plugins.configs._base_": "configs/_base_",
+    "bev_plugins.configs.ablations": "configs/ablations",
+}
 
 setup(
     name="bev-plugins",

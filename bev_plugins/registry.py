@@ -8,6 +8,7 @@ from mmdet.registry import (
     MODELS,
     PARAM_SCHEDULERS,
     RUNNERS,
+    TASK_UTILS,
     TRANSFORMS,
 )
 from mmengine.registry import WEIGHT_INITIALIZERS
@@ -22,6 +23,7 @@ __all__ = [
     "MODELS",
     "PARAM_SCHEDULERS",
     "RUNNERS",
+    "TASK_UTILS",
     "TRANSFORMS",
     "WEIGHT_INITIALIZERS",
 ]

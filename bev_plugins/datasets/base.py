@@ -17,7 +17,7 @@ class BEVDataset(BaseDataset):
 
     Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
     a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`,
-    and `rng`, a NumPy generator for all of its randomness.
+    `draw_record`, and `rng`, a NumPy generator for all of its randomness.
 
     Args:
         split: "train" or "test".
@@ -56,5 +56,13 @@ class BEVDataset(BaseDataset):
 
     def prepare_data(self, index: int) -> Any:
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
-        record = self.get_data_info(int(index))
-        return self.pipeline({**record, "input_size": self.input_size, "rng": np.random.default_rng(seed)})
+        extras = {
+            "input_size": self.input_size,
+            "rng": np.random.default_rng(seed),
+            "draw_record": self.draw_record,
+        }
+        return self.pipeline(self.get_data_info(int(index)) | extras)
+
+    def draw_record(self, rng: np.random.Generator) -> dict[str, Any]:
+        """A random record, for transforms that mix frames."""
+        return self.get_data_info(int(rng.integers(len(self))))

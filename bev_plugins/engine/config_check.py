@@ -22,6 +22,8 @@ RUNNER_KEYS = {
 REGISTRIES: dict[str, Registry | None] = {
     "model": registry.MODELS,
     "init_cfg": WEIGHT_INITIALIZERS,
+    "assigner": registry.TASK_UTILS,
+    "suppression": registry.TASK_UTILS,
     "dataset": registry.DATASETS,
     "pipeline": registry.TRANSFORMS,
     "sampler": registry.DATA_SAMPLERS,

@@ -19,7 +19,7 @@ from ..registry import RUNNERS
 from .checkpoint import check_same_model, describe_model, detector_of, read_checkpoint, write_checkpoint
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
-COMPILED_PARTS = ("backbone", "neck", "attention", "encoder")
+COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
 
 _runs_in_this_process = itertools.count()
 

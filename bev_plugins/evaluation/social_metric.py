@@ -1,4 +1,4 @@
-"""The MMEngine metric over `social`."""
+"""The MMEngine metrics of BEV-Net's protocol."""
 
 from collections import defaultdict
 from typing import Any
@@ -18,15 +18,12 @@ class SocialDistanceMetric(FrameMetric):
     """BEV-Net's scores, as means over the labelled frames. It knows no ignore flags: everybody counts.
 
     `social/occluded_chamfer` is the mean, over all occluded people in the window, of the metres to the
-    nearest detection. If the camera was predicted, each score comes again as NAME_true_camera, beside the
-    mean absolute `pose/height_error` (metres) and `pose/pitch_error` (degrees).
+    nearest detection. If the camera was predicted, each score comes again as NAME_true_camera.
 
     Args:
         reference_pose: A height in metres and a pitch in radians. Adds `social/chamfer_reference_camera`,
             for the same feet placed by that one pose.
     """
-
-    default_prefix = ""  # each score names its own, `social` or `pose`
 
     def __init__(self, reference_pose: tuple[float, float] | None = None) -> None:
         if reference_pose is not None and not (
@@ -35,7 +32,7 @@ class SocialDistanceMetric(FrameMetric):
             raise InputError(
                 f"reference_pose is {reference_pose}. Make it (height, pitch), in metres and radians."
             )
-        super().__init__("")
+        super().__init__("social")
         self.reference_pose = reference_pose
 
     def keep(self, sample: Record) -> Record:
@@ -60,17 +57,35 @@ class SocialDistanceMetric(FrameMetric):
         scores: dict[str, Any] = {}
         if "pred_camera" in sample:
             sides[TRUE_CAMERA] = Crowd(true_camera_positions(sample), camera)
-            pose = height_and_pitch(sample["pred_camera"])
-            height, pitch = np.abs(np.subtract(pose, height_and_pitch(camera)))
-            scores |= {"pose/height_error": height, "pose/pitch_error": np.degrees(pitch)}
         occluded = inside(truth.window, people["positions"]) & np.asarray(people.get("occluded", False), bool)
         for suffix, side in sides.items():
-            scores |= {f"social/{name}{suffix}": value for name, value in social_scores(truth, side).items()}
-            scores[f"social/occluded_chamfer{suffix}"] = nearest_distances(
+            scores |= {f"{name}{suffix}": value for name, value in social_scores(truth, side).items()}
+            scores[f"occluded_chamfer{suffix}"] = nearest_distances(
                 people["positions"][occluded], side.positions
             )
         if self.reference_pose is not None:
             reference = with_pose(camera, *self.reference_pose)
             side = Crowd(reference.to_plane(found["feet"]), reference)
-            scores["social/chamfer_reference_camera"] = chamfer(truth.peaks, side.peaks)
+            scores["chamfer_reference_camera"] = chamfer(truth.peaks, side.peaks)
         return scores
+
+
+@METRICS.register_module()
+class PoseMetric(FrameMetric):
+    """The predicted camera's mean absolute `height_error` (metres) and `pitch_error` (degrees)."""
+
+    def __init__(self) -> None:
+        super().__init__("pose")
+
+    def keep(self, sample: Record) -> Record:
+        if "pred_camera" not in sample:
+            return {}
+        cameras = sample["pred_camera"], sample["views"][0].camera
+        return {"errors": np.abs(np.subtract(*map(height_and_pitch, cameras)))}
+
+    def summarise(self, records: list[Record]) -> dict[str, Any]:
+        errors = [record["errors"] for record in records if "errors" in record]
+        if not errors:
+            return {}
+        height, pitch = np.mean(errors, axis=0)
+        return {"height_error": float(height), "pitch_error": float(np.degrees(pitch))}

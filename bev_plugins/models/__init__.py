@@ -1,27 +1,56 @@
+from .assigners.hungarian import HungarianPointAssigner
+from .assigners.suppression import ProximitySuppression
 from .backbones.dilated_resnet import DilatedResNet
 from .backbones.pretrained import PretrainedBackbone
+from .backbones.vgg import VGGFeatures
+from .decoders.conditional import ConditionalDecoder
+from .decoders.proposal import ProposalDecoder
 from .detectors.dense import DenseBEVDetector
+from .detectors.point_branch import PointBranch
+from .detectors.pose_only import PoseEstimator
+from .detectors.query import QueryBEVDetector
 from .encoders.concatenated import ConvGroundNet
 from .encoders.pooled import PooledGroundNet
+from .encoders.residual import ResidualConvs
+from .encoders.transformer import TransformerMapEncoder
 from .heads.ground import HeatmapHead
+from .heads.points import BEVPointHead
+from .heads.pose import CameraPoseNet
 from .heads.view import ViewHead
 from .losses.heatmap import HeatmapFocalLoss
+from .necks.fusion import TokenFusion, WarpFusion
 from .necks.ham import HAMNeck
 from .necks.merge import MergeNeck
 from .preprocessor import ViewPreprocessor
+from .view_transformers.ground_warp import GroundWarp
 from .view_transformers.stacked_homography import StackedHomography
 
 __all__ = [
+    "BEVPointHead",
+    "CameraPoseNet",
+    "ConditionalDecoder",
     "ConvGroundNet",
     "DenseBEVDetector",
     "DilatedResNet",
+    "GroundWarp",
     "HAMNeck",
     "HeatmapFocalLoss",
     "HeatmapHead",
+    "HungarianPointAssigner",
     "MergeNeck",
+    "PointBranch",
     "PooledGroundNet",
+    "PoseEstimator",
     "PretrainedBackbone",
+    "ProposalDecoder",
+    "ProximitySuppression",
+    "QueryBEVDetector",
+    "ResidualConvs",
     "StackedHomography",
+    "TokenFusion",
+    "TransformerMapEncoder",
+    "VGGFeatures",
     "ViewHead",
     "ViewPreprocessor",
+    "WarpFusion",
 ]

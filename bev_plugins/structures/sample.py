@@ -34,6 +34,12 @@ class View:
         """The view as a map of (H, W) holds it, such as the features of this input."""
         return self.moved(resize_matrix(size[1] / self.size[1], size[0] / self.size[0]), size)
 
+    def unit_matrix(self) -> np.ndarray:
+        """(3, 3) from the camera's pixels to `grid_sample`'s coordinates: -1 to 1 across the input."""
+        matrix = self.resized((2, 2)).ori2input  # spans -0.5 to 1.5
+        matrix[:2, 2] -= 0.5
+        return matrix
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and self._values() == other._values()
 
@@ -57,7 +63,7 @@ class BEVDataSample(BaseDataElement):
         gt_instances: Absent if the frame is unlabelled, and of length 0 if nobody is there. It has
             `positions` (N, 2) in metres, and may have `ids`, `ignore` and `occluded` (N,), `feet` and
             `heads` (N, V, 2), and `boxes` (N, V, 4) as (left, top, right, bottom). The last three are in
-            each camera's own pixels, and NaN where a person is out of view.
+            each camera's own pixels. They may lie outside the image, and are NaN where there is none.
         pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score. A single-camera
             model adds `feet` (M, 2), in the camera's own pixels.
         pred_heatmap: From a dense model, (rows, columns) scores on its `GroundGrid`.

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..geometry import Camera, Ground, bev_window, pitched_camera
-from .gathering import FARTHEST, gather
+from .gathering import gather
 from .renderer import Renderer
 from .seeds import stream
 
 SIZE, FOCAL = (384, 512), (464.7012, 468.1444)
 HEIGHTS, PITCHES = (3.0, 16.0), np.radians([15, 65])
+SITE_SIDES = (20.0, 80.0)  # metres
 STEPS_PER_PIXEL = 4  # labels are whole pixels of a photo four times as large
 CROWN = 0.1  # metres above the middle of the head
 
@@ -34,7 +35,9 @@ def photograph(seed: int, scene: int, count: int) -> tuple[Camera, list[Photo]]:
     camera2site = Rotation.from_rotvec([0, 0, rng.uniform(0, 2 * np.pi)]).as_matrix()
     world2cam = np.column_stack([camera.world2cam[:, :3] @ camera2site.T, camera.world2cam[:, 3]])
     turn = camera2site[:2, :2].T
-    renderer = Renderer([replace(camera, world2cam=world2cam)], _site(camera, turn), int(rng.integers(2**62)))
+    renderer = Renderer(
+        [replace(camera, world2cam=world2cam)], _site(camera, turn, rng), int(rng.integers(2**62))
+    )
     photos = []
     for index in range(count):
         crowd = gather(camera, index, stream(seed, "gathering", scene, index))
@@ -47,12 +50,10 @@ def photograph(seed: int, scene: int, count: int) -> tuple[Camera, list[Photo]]:
     return camera, photos
 
 
-def _site(camera: Camera, turn: np.ndarray) -> Ground:
-    """The site's rectangle around everywhere that parties gather. `turn` (2, 2) leads to its axes."""
-    window = bev_window(camera)
-    near, far = window.x
-    corners = np.array([[x, y] for x in (near, near + FARTHEST * (far - near)) for y in window.y]) @ turn
-    (left, front), (right, back) = corners.min(0), corners.max(0)
+def _site(camera: Camera, turn: np.ndarray, rng: np.random.Generator) -> Ground:
+    """The paved area. Its size is drawn apart from the pose, or a pose network could read the pose off it."""
+    centre, half = bev_window(camera).centre @ turn, rng.uniform(*SITE_SIDES, 2) / 2
+    (left, front), (right, back) = centre - half, centre + half
     return Ground((left, right), (front, back))
 
 

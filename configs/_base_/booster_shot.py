@@ -1,5 +1,5 @@
 # Booster-SHOT as published, with a channel gate that learns.
-_base_ = "multiview.py"
+_base_ = "loaders.py"
 
 model = dict(
     type="DenseBEVDetector",

@@ -1,5 +1,5 @@
 # Our design: HAM over stacked homographies, for any number of cameras in any order.
-_base_ = "multiview.py"
+_base_ = "loaders.py"
 
 model = dict(
     type="DenseBEVDetector",

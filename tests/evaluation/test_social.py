@@ -82,7 +82,8 @@ def test_pose_error_shows_only_under_the_predicted_camera():
         for height, pitch in ((9, 32), (7.5, 36))
     ]
     scores = evaluate(dict(METRIC, reference_pose=(9, np.radians(32))), samples)
-    assert (scores["pose/height_error"], scores["pose/pitch_error"]) == pytest.approx((0.75, 2))
+    errors = evaluate(dict(type="PoseMetric"), samples)
+    assert (errors["pose/height_error"], errors["pose/pitch_error"]) == pytest.approx((0.75, 2))
     assert scores["social/chamfer"] > 1 and scores["social/risk_iou"] < 90
     assert (scores["social/chamfer_true_camera"], scores["social/risk_iou_true_camera"]) == (0, 100)
     under_first = evaluate(METRIC, samples[:1])["social/chamfer"]

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from ...geometry import Camera
 from ...registry import TRANSFORMS
-from .. import read_view_image
+from ..view_images import read_view_image
 
 BACKGROUND_FRAMES = 15
 FOREGROUND_CONTRAST = 22  # grey levels

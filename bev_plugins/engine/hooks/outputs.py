@@ -12,7 +12,7 @@ from ...files import write_text
 from ...registry import HOOKS
 from ..checkpoint import describe_model, write_checkpoint
 
-RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt")
+RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
 CHECKPOINTS = ("epoch_*.pth", "iter_*.pth", "best_*.pth", "last_checkpoint")
 
 

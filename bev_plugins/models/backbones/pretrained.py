@@ -17,14 +17,21 @@ class PretrainedBackbone:
 
     Args:
         checkpoint: `hf://OWNER/NAME` on Hugging Face, or a local `.safetensors` or `.pth` file.
+        prefix: Loads only the weights under this name, as "pose_net" from a whole model's file.
     """
 
-    def __init__(self, checkpoint: str) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, checkpoint: str, prefix: str | None = None) -> None:
+        self.checkpoint, self.prefix = checkpoint, prefix
 
     def __call__(self, backbone: nn.Module) -> None:
         weights = read_weights_file(self._local_path())
-        load_strictly(backbone, weights.get("state_dict", weights), self.checkpoint, spare=True)
+        weights = weights.get("state_dict", weights)
+        if self.prefix:
+            start = f"{self.prefix}."
+            weights = {
+                key.removeprefix(start): value for key, value in weights.items() if key.startswith(start)
+            }
+        load_strictly(backbone, weights, self.checkpoint, spare=True)
 
     def _local_path(self) -> Path:
         if not self.checkpoint.startswith(HUB_SCHEME):
@@ -37,5 +44,5 @@ class PretrainedBackbone:
         except Exception as error:  # the client's errors share no base class
             raise InputError(
                 f"Cannot download {self.checkpoint} ({type(error).__name__}). Fetch model.safetensors from "
-                f"huggingface.co/{repository}, and add --cfg-options model.backbone.init_cfg.checkpoint=FILE."
+                f"huggingface.co/{repository}, and set that backbone's init_cfg.checkpoint=FILE."
             ) from None

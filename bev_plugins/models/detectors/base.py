@@ -49,3 +49,9 @@ class BEVDetector(BaseDetector):
         if self.fixed_threshold is not None:
             return self.fixed_threshold
         return round(float(self.chosen_threshold.nan_to_num(UNCHOSEN_THRESHOLD)), 6)
+
+
+def require_finite(*outputs: Tensor) -> None:
+    """A NaN score passes no threshold, so it would look like an empty frame."""
+    if not all(output.isfinite().all() for output in outputs):
+        raise InputError("The model's output is not finite: its training diverged. Train at a lower rate.")

@@ -12,9 +12,8 @@ from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..precision import network_precision
 from ..view_transformers.sampling import content_mask
-from .base import BEVDetector
-
-Part = dict[str, Any]
+from ..wiring import Part, build_after
+from .base import BEVDetector, require_finite
 
 
 @MODELS.register_module()
@@ -42,12 +41,12 @@ class DenseBEVDetector(BEVDetector):
         super().__init__(data_preprocessor, score_threshold, precision, init_cfg)
         self.backbone = MODELS.build(backbone)
         self.neck = MODELS.build(neck)
-        self.view_head = _build_after(self.neck, view_head) if view_head else None
+        self.view_head = build_after(self.neck, view_head) if view_head else None
         num_planes = len(view_transformer["heights"])
-        self.attention = _build_after(self.neck, attention, num_planes=num_planes) if attention else None
-        self.view_transformer = _build_after(self.attention or self.neck, view_transformer)
-        self.encoder = _build_after(self.view_transformer, encoder)
-        self.head = _build_after(self.encoder, head)
+        self.attention = build_after(self.neck, attention, num_planes=num_planes) if attention else None
+        self.view_transformer = build_after(self.attention or self.neck, view_transformer)
+        self.encoder = build_after(self.view_transformer, encoder)
+        self.head = build_after(self.encoder, head)
         self.to(memory_format=torch.channels_last)
 
     def extract_feat(self, inputs: Tensor) -> Tensor:
@@ -76,10 +75,7 @@ class DenseBEVDetector(BEVDetector):
 
     def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
         logits, offsets = (maps.detach().cpu() for maps in self._forward(inputs, samples))
-        if not (logits.isfinite().all() and offsets.isfinite().all()):
-            raise InputError(
-                "The model's output is not finite: its training diverged. Train at a lower rate."
-            )
+        require_finite(logits, offsets)
         threshold = self.score_threshold
         for sample, grid, heatmap, offset in zip(
             samples, self._grids(samples), logits.sigmoid(), offsets, strict=True
@@ -93,7 +89,3 @@ class DenseBEVDetector(BEVDetector):
 
     def _grids(self, samples: Sequence[BEVDataSample]) -> list[GroundGrid]:
         return [self.view_transformer.grid(sample.ground) for sample in samples]
-
-
-def _build_after(previous: Any, part: Part, **known: int) -> Any:
-    return MODELS.build(part, default_args={"in_channels": previous.out_channels, **known})

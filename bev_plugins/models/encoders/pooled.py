@@ -7,6 +7,7 @@ from mmcv.cnn import ConvModule
 from torch import Tensor, nn
 
 from ...registry import MODELS
+from .residual import ResidualConvs
 
 
 @MODELS.register_module()
@@ -29,16 +30,12 @@ class PooledGroundNet(nn.Module):
         self.out_channels = channels
         self.per_view = ConvModule(in_channels, view_channels, 1)
         self.joint = ConvModule(2 * view_channels, channels, 1)
-        self.blocks = nn.ModuleList(
-            ConvModule(channels, channels, 3, padding=dilation, dilation=dilation) for dilation in dilations
-        )
+        self.blocks = ResidualConvs(channels, dilations)
 
     def forward(self, samples: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
         """(B, channels, rows, columns) from what the view transformer gave for each sample."""
         ground = self.joint(torch.stack([self._pool(*sample) for sample in samples]).permute(0, 3, 1, 2))
-        for block in self.blocks:
-            ground = ground + block(ground)
-        return ground
+        return self.blocks(ground)
 
     def _pool(self, maps: Tensor, visible: Tensor) -> Tensor:
         """(rows, columns, 2 * view_channels): the mean and the maximum."""

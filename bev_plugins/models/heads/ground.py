@@ -50,8 +50,7 @@ class HeatmapHead(nn.Module):
     ) -> dict[str, Tensor]:
         logits, offsets = self(features)
         points = [grid.to_map(each.positions) for each, grid in zip(people, grids, strict=True)]
-        maps = np.repeat(np.arange(len(points)), [len(each) for each in points])
-        peaks = Peaks(maps, np.concatenate(points), logits.shape)
+        peaks = Peaks.of(points, logits.shape)
         return {
             "loss_heatmap": self.loss_heatmap(
                 logits, peaks.heatmap(self.sigma / grids[0].cell, logits.device)

@@ -1,6 +1,8 @@
 """Points as targets on a batch of maps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -36,6 +38,13 @@ class Peaks:
     maps: np.ndarray
     points: np.ndarray
     shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, per_map: Sequence[np.ndarray], shape: tuple[int, ...]) -> Self:
+        """From each map's (N, 2) points."""
+        return cls(
+            np.repeat(np.arange(len(per_map)), list(map(len, per_map))), np.concatenate(per_map), shape
+        )
 
     def heatmap(self, sigma: float, device: torch.device) -> Tensor:
         """(B, H, W) Gaussians of height 1, cut to a square at 3 `sigma` cells. Overlaps take the maximum."""

@@ -26,8 +26,7 @@ def sampling_grid(
         (V, D, rows, columns, 2) coordinates from -1 to 1, and (V, D, rows, columns) booleans.
     """
     pixels = torch.stack([_plane_pixels(view.camera, grid, heights, device) for view in views])
-    # A view resized to 2 x 2 spans -0.5 to 1.5.
-    ori2unit = np.stack([view.resized((2, 2)).ori2input[:2] - [0, 0, 0.5] for view in views])
+    ori2unit = np.stack([view.unit_matrix()[:2] for view in views])
     terms = torch.from_numpy(ori2unit).float().to(device)[..., None, None, None]
     coordinates = terms[:, :, 0] * pixels[:, :1] + terms[:, :, 1] * pixels[:, 1:] + terms[:, :, 2]
     x, y = coordinates.unbind(1)

@@ -13,6 +13,6 @@ test_dataloader = dict(
     ),
 )
 test_cfg = dict(type="TestLoop")
-test_evaluator = dict(type="GroundMetric")
+test_evaluator = [dict(type="GroundMetric")]
 param_scheduler = dict(type="OneCycle", by_epoch=False)
 auto_scale_lr = dict(enable=False, base_batch_size=1)

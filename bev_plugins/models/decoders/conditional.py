@@ -1,0 +1,64 @@
+"""Learned standing-point queries, as published."""
+
+from contextlib import nullcontext
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from torch import Tensor, nn
+
+from ...registry import MODELS
+from ..encoders.transformer import feed_forward, sine_positions, tokens, xavier_matrices
+from ..precision import full_precision
+from .queries import PointDecoder, Queries
+
+from mmdet.models.layers import ConditionalDetrTransformerDecoder  # isort: skip
+
+
+@MODELS.register_module()
+class ConditionalDecoder(PointDecoder):
+    """Conditional DETR's decoder. MMDetection's layers fix `in_channels` at 256."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_queries: int = 500,
+        num_layers: int = 6,
+        num_heads: int = 8,
+        hidden: int = 2048,
+        dropout: float = 0.1,
+    ) -> None:
+        super().__init__()
+        self.out_channels = in_channels
+        self.embedding = nn.Embedding(num_queries, in_channels)
+        attention = {
+            "embed_dims": in_channels,
+            "num_heads": num_heads,
+            "attn_drop": dropout,
+            "proj_drop": dropout,
+        }
+        layer = {
+            "self_attn_cfg": attention,
+            "cross_attn_cfg": {**attention, "cross_attn": True},
+            "ffn_cfg": feed_forward(in_channels, hidden, dropout),
+        }
+        self.transformer = ConditionalDetrTransformerDecoder(num_layers, layer)
+        xavier_matrices(self.transformer)
+
+    def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
+        positions = self.embedding.weight.expand(len(memory), -1, -1)
+        last = self.transformer.layers[-1].cross_attn
+        attend, weights = last.forward_attn, []
+
+        def recording(**arguments: Any) -> Any:
+            result = attend(**arguments)
+            weights.append(result[1].unflatten(2, memory.shape[2:]))
+            return result
+
+        with patch.object(last, "forward_attn", recording) if with_attention else nullcontext():
+            hidden, _ = self.transformer(
+                torch.zeros_like(positions), tokens(memory), positions, sine_positions(memory)
+            )
+        with full_precision(memory.device):  # its own reference points may be bfloat16, which is pixels out
+            reference = self.transformer.ref_point_head(positions).sigmoid()
+        return Queries(hidden, reference, memory.shape[2:], attention=weights[0] if weights else None)

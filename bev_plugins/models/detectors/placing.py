@@ -1,0 +1,58 @@
+"""Between people and a point branch's points, which run from 0 to 1 across the input or the ground map."""
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry import Camera, apply_affine, inside_image
+from ...structures import BEVDataSample, View
+from ..heads.points import PointTargets
+from ..view_transformers.ground_warp import ground_to_map
+
+HEAD_HEIGHT = 1.75  # metres, as the paper assumes
+PLANE_HEIGHTS = {"feet": 0.0, "heads": HEAD_HEIGHT}
+
+
+def only_view(sample: BEVDataSample) -> View:
+    if len(sample.views) != 1:
+        raise InputError(
+            f"This model takes one camera, but the frame has {len(sample.views)}. Use Booster-SHOT."
+        )
+    return sample.views[0]
+
+
+def image_targets(sample: BEVDataSample, part: str) -> PointTargets:
+    """The "feet" or "heads" inside the input. Clamping the others to its edge would teach a wrong place."""
+    points = _in_input(sample, part)
+    return _targets(sample, points, _inside(points))
+
+
+def map_targets(sample: BEVDataSample) -> PointTargets:
+    """The people on the ground map whose feet the input shows."""
+    points = ground_to_map(sample.gt_instances.positions, sample.ground)
+    return _targets(sample, points, _inside(points) & _inside(_in_input(sample, "feet")))
+
+
+def place_image_points(points: np.ndarray, view: View, camera: Camera, part: str) -> np.ndarray:
+    """(M, 2) metres of "feet" or "heads" in the input, as `camera` sees them. NaN above the horizon."""
+    return camera.to_plane(
+        apply_affine(np.linalg.inv(view.unit_matrix()), 2 * points - 1), PLANE_HEIGHTS[part]
+    )
+
+
+def _in_input(sample: BEVDataSample, part: str) -> np.ndarray:
+    people, view = sample.gt_instances, only_view(sample)
+    if part in people:
+        pixels = people.get(part)[:, 0]
+    else:
+        pixels, _ = view.camera.project_plane(people.positions, PLANE_HEIGHTS[part])
+    shown = inside_image(pixels, view.camera.size)
+    return np.where(shown[:, None], (apply_affine(view.unit_matrix(), pixels) + 1) / 2, np.nan)
+
+
+def _inside(points: np.ndarray) -> np.ndarray:
+    return np.asarray(((points >= 0) & (points < 1)).all(1))
+
+
+def _targets(sample: BEVDataSample, points: np.ndarray, kept: np.ndarray) -> PointTargets:
+    ignore = sample.gt_instances.get("ignore", np.zeros(len(points), bool))
+    return PointTargets(points[kept], ignore[kept])

@@ -1,0 +1,171 @@
+"""BEVCrowdLocator: standing-point queries in one camera's image, helped by a branch on the ground."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from mmengine.logging import MessageHub, print_log
+from mmengine.structures import InstanceData
+from torch import Tensor
+
+from ...errors import InputError
+from ...geometry import Camera, bev_window
+from ...registry import MODELS
+from ...structures import BEVDataSample
+from ..heads.pose import LOWEST_PITCH
+from ..precision import network_precision
+from ..view_transformers.ground_warp import Warp, map_to_ground
+from ..wiring import Part, build_after
+from .base import BEVDetector, require_finite
+from .placing import image_targets, map_targets, only_view, place_image_points
+
+SURE_SCORE, CROWDED_SHARE = 0.35, 0.9
+
+
+class Encoded(NamedTuple):
+    """The (B, C, h, w) maps that each decoder reads, and the (B, 2) predicted poses."""
+
+    image: Tensor
+    bev: Tensor | None
+    poses: Tensor | None
+
+
+@MODELS.register_module()
+class QueryBEVDetector(BEVDetector):
+    """backbone -> neck -> image branch; the same features, warped, -> BEV branch -> fusion -> image branch.
+
+    Args:
+        pose_net: Predicts the camera. Without one, each sample's own camera is used.
+        bev_branch: Needs `warp` and `fusion`. Its decoder runs only in training, unless `output` is "bev".
+        output: Where the positions come from: the image branch's "feet", its "heads" at an assumed height,
+            or the "bev" branch.
+        true_pose_epochs: For this many epochs, training warps with the true camera.
+    """
+
+    def __init__(
+        self,
+        data_preprocessor: Part,
+        backbone: Part,
+        image_branch: Part,
+        neck: Part | None = None,
+        pose_net: Part | None = None,
+        warp: Part | None = None,
+        bev_branch: Part | None = None,
+        fusion: Part | None = None,
+        output: str = "feet",
+        true_pose_epochs: int = 0,
+        score_threshold: float | str = "auto",
+        precision: str = "auto",
+        init_cfg: Any = None,
+    ) -> None:
+        super().__init__(data_preprocessor, score_threshold, precision, init_cfg)
+        if output not in ("feet", "heads", "bev") or (output == "bev" and not bev_branch):
+            raise InputError(
+                f"model.output is '{output}'. Make it 'feet', 'heads' or, with a BEV branch, 'bev'."
+            )
+        self.output, self.true_pose_epochs, self.keep_attention = output, true_pose_epochs, False
+        self.backbone = MODELS.build(backbone)
+        self.neck = MODELS.build(neck) if neck else None
+        features = {"in_channels": self.neck.out_channels if self.neck else self.backbone.feat_dim}
+        self.pose_net = MODELS.build(pose_net, default_args=features) if pose_net else None
+        self.image_branch = MODELS.build(image_branch, default_args=features)
+        self.bev_branch: Any = None
+        if bev_branch:
+            if not (warp and fusion):
+                raise InputError(
+                    "model.bev_branch needs model.warp and model.fusion. Add them, or remove it."
+                )
+            self.warp = MODELS.build(warp)
+            self.bev_branch = MODELS.build(bev_branch, default_args=features)
+            self.fusion = build_after(self.bev_branch.encoder, fusion)
+        self.to(memory_format=torch.channels_last)
+
+    def extract_feat(self, inputs: Tensor) -> Tensor:
+        stages = self.backbone(inputs)
+        return self.neck(stages) if self.neck else stages[-1]
+
+    def encode(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Encoded:
+        views = [only_view(sample) for sample in samples]
+        features = self.extract_feat(inputs)
+        poses = self.pose_net(inputs, features) if self.pose_net else None
+        image = self.image_branch.encoder(features)
+        if not self.bev_branch:
+            return Encoded(image, None, poses)
+        warp: Warp
+        if poses is None or (self.training and _epoch() < self.true_pose_epochs):
+            warp = self.warp.given(features, views, [sample.ground for sample in samples])
+        else:
+            warp = self.warp.predicted(features, views, poses[:, 1].clamp(min=LOWEST_PITCH))
+        bev = self.bev_branch.encoder(warp.to_map(features))
+        return Encoded(image + self.fusion(bev, warp), bev, poses)
+
+    def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
+        """Eq. 4."""
+        part = "heads" if self.output == "heads" else "feet"
+        with network_precision(self.precision, inputs.device):
+            image, bev, poses = self.encode(inputs, samples)
+            losses = self.image_branch.loss(
+                image, [image_targets(sample, part) for sample in samples], "image"
+            )
+            if self.bev_branch:
+                losses |= self.bev_branch.loss(bev, [map_targets(sample) for sample in samples], "bev")
+        return losses | (self.pose_net.loss(poses, samples) if self.pose_net else {})
+
+    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Any, ...]:
+        """Logits, points, cross-attention and poses. Either of the last two may be None."""
+        with network_precision(self.precision, inputs.device):
+            image, bev, poses = self.encode(inputs, samples)
+            if self.output == "bev":
+                return *self.bev_branch(bev), poses
+            return *self.image_branch(image, self.keep_attention), poses
+
+    def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
+        logits, points, attention, poses = self._forward(inputs, samples)
+        require_finite(logits, points)
+        cameras = self.pose_net.cameras(poses, samples) if self.pose_net else None
+        for index, sample in enumerate(samples):
+            found = InstanceData(scores=logits[index].detach().sigmoid().cpu().numpy())
+            found.points = points[index].detach().cpu().numpy().astype(np.float64)
+            if attention is not None:
+                found.attention = attention[index].detach().float().cpu().numpy()
+            if cameras:
+                sample.pred_camera = cameras[index]
+            sample.pred_instances = self._place(
+                found, sample, cameras[index] if cameras else sample.views[0].camera
+            )
+        return samples
+
+    def _place(self, found: InstanceData, sample: BEVDataSample, camera: Camera) -> InstanceData:
+        """Keeps the sure queries, by falling score, and swaps their `points` for `positions` and `feet`."""
+        threshold = self.score_threshold
+        if (found.scores > max(threshold, SURE_SCORE)).mean() >= CROWDED_SHARE:
+            _warn(
+                sample,
+                f"nearly all {len(found)} queries found someone, so some may be missed. Raise num_queries",
+            )
+        order = np.argsort(-found.scores, kind="stable")[: np.count_nonzero(found.scores > threshold)]
+        fields = {name: values[order] for name, values in found.items()}
+        points = fields.pop("points")
+        if self.output == "bev":
+            fields["positions"] = map_to_ground(
+                points, bev_window(camera) if self.pose_net else sample.ground
+            )
+        else:
+            fields["positions"] = place_image_points(points, sample.views[0], camera, self.output)
+        fields["feet"] = camera.project_plane(fields["positions"])[0]
+        placed = np.isfinite(fields["feet"]).all(1)
+        if lost := np.count_nonzero(fields["scores"][~placed] > SURE_SCORE):
+            _warn(sample, f"{lost} points are above the horizon, so they have no place on the ground")
+        return InstanceData(**{name: values[placed] for name, values in fields.items()})
+
+
+def _epoch() -> int:
+    return MessageHub.get_current_instance().get_info("epoch", 0)
+
+
+def _warn(sample: BEVDataSample, message: str) -> None:
+    print_log(
+        f"{sample.get('sequence')}, frame {sample.get('frame')}: {message}.", "current", logging.WARNING
+    )

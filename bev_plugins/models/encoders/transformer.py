@@ -1,0 +1,62 @@
+"""DETR's encoder, from a map to a map."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+from ...registry import MODELS
+
+from mmdet.models.layers import DetrTransformerEncoder, SinePositionalEncoding  # isort: skip
+
+
+def tokens(maps: Tensor) -> Tensor:
+    """(B, C, h, w) to (B, h * w, C)."""
+    return maps.flatten(2).transpose(1, 2)
+
+
+def sine_positions(maps: Tensor) -> Tensor:
+    """DETR's position code for the tokens of (B, C, h, w) maps, as (B, h * w, C)."""
+    return tokens(SinePositionalEncoding(maps.shape[1] // 2, normalize=True)(None, maps))
+
+
+def feed_forward(channels: int, hidden: int, dropout: float) -> dict[str, Any]:
+    return {"embed_dims": channels, "feedforward_channels": hidden, "ffn_drop": dropout}
+
+
+def xavier_matrices(module: nn.Module) -> None:
+    for parameter in module.parameters():
+        if parameter.dim() > 1:
+            nn.init.xavier_uniform_(parameter)
+
+
+@MODELS.register_module()
+class TransformerMapEncoder(nn.Module):
+    """A 1 x 1 projection to `channels`, then self-attention over all positions."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        channels: int = 256,
+        num_layers: int = 6,
+        num_heads: int = 8,
+        hidden: int = 2048,
+        dropout: float = 0.1,
+    ) -> None:
+        super().__init__()
+        self.out_channels = channels
+        self.projection = nn.Conv2d(in_channels, channels, 1)
+        attention = {
+            "embed_dims": channels,
+            "num_heads": num_heads,
+            "attn_drop": dropout,
+            "proj_drop": dropout,
+        }
+        layer = {"self_attn_cfg": attention, "ffn_cfg": feed_forward(channels, hidden, dropout)}
+        self.transformer = DetrTransformerEncoder(num_layers, layer)
+        xavier_matrices(self.transformer)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(B, channels, h, w) from (B, in_channels, h, w)."""
+        maps = self.projection(features)
+        encoded = self.transformer(tokens(maps), sine_positions(maps), None)
+        return encoded.transpose(1, 2).unflatten(2, maps.shape[2:])

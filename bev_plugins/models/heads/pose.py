@@ -1,0 +1,94 @@
+"""The camera's height and pitch, from its picture (Eq. 3)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmcv.cnn import ConvModule
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...geometry import Camera, height_and_pitch, with_pose
+from ...registry import MODELS
+from ...structures import BEVDataSample
+from ..precision import full_precision
+from ..wiring import Part
+
+TYPICAL_HEIGHT = 8.0  # metres; where the prediction starts
+LOWEST_HEIGHT, LOWEST_PITCH = 0.5, math.radians(2)  # the ground's geometry divides by both
+
+
+@MODELS.register_module()
+class CameraPoseNet(BaseModule):
+    """BEV-Net's pose network: features pooled to 2 x 2, and three linear layers each for height and pitch.
+
+    Args:
+        in_channels: Of the features that it reads.
+        backbone: Its own, as published. Without one it reads the detector's features.
+        conv_channels: A strided convolution for each, before the pooling. They are told where each pixel
+            is, since the pose shows in how people's size changes over the image.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        backbone: Part | None = None,
+        conv_channels: Sequence[int] = (),
+        dropout: float = 0.5,
+        pitch_weight: float = 2.0,
+        height_weight: float = 0.02,
+        init_cfg: Any = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        self.pitch_weight, self.height_weight = pitch_weight, height_weight
+        self.backbone = MODELS.build(backbone) if backbone else None
+        widths = [in_channels, *conv_channels]
+        self.convs = nn.ModuleList(
+            ConvModule(before + 2, after, 3, stride=2, padding=1, norm_cfg={"type": "BN"})
+            for before, after in zip(widths, conv_channels, strict=False)
+        )
+        self.height, self.pitch = (
+            nn.Sequential(
+                *(
+                    nn.Dropout(dropout),
+                    nn.Linear(4 * widths[-1], 512),
+                    nn.ReLU(),
+                    nn.Linear(512, 128),
+                    nn.ReLU(),
+                ),
+                *(nn.Dropout(dropout), nn.Linear(128, 1)),
+            )
+            for _ in range(2)
+        )
+
+    def forward(self, images: Tensor, features: Tensor | None = None) -> Tensor:
+        """(B, 2) metres and radians, from (B, 3, H, W) images or the detector's (B, C, h, w) features."""
+        maps: Any = self.backbone(images)[-1] if self.backbone else features
+        for conv in self.convs:
+            axes = (torch.linspace(-1, 1, count, device=maps.device) for count in maps.shape[2:])
+            places = (
+                torch.stack(torch.meshgrid(*axes, indexing="ij"), 2)
+                .to(maps.dtype)
+                .expand(len(maps), -1, -1, -1)
+            )
+            maps = conv(torch.cat([maps.permute(0, 2, 3, 1), places], 3).permute(0, 3, 1, 2))
+        with full_precision(maps.device):
+            pooled = functional.adaptive_avg_pool2d(maps.float(), 2).flatten(1)
+            return torch.cat(
+                [self.height(pooled) + TYPICAL_HEIGHT, self.pitch(pooled).sigmoid() * math.pi / 2], 1
+            )
+
+    def loss(self, poses: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
+        true = poses.new_tensor([height_and_pitch(sample.views[0].camera) for sample in samples])
+        height, pitch = (poses - true).square().mean(0)
+        return {"loss_height": self.height_weight * height, "loss_pitch": self.pitch_weight * pitch}
+
+    @staticmethod
+    def cameras(poses: Tensor, samples: Sequence[BEVDataSample]) -> list[Camera]:
+        """Of each sample's camera, only the name, size and focal lengths are kept."""
+        return [
+            with_pose(sample.views[0].camera, max(height, LOWEST_HEIGHT), max(pitch, LOWEST_PITCH))
+            for sample, (height, pitch) in zip(samples, poses.tolist(), strict=True)
+        ]

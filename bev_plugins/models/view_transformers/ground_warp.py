@@ -1,0 +1,127 @@
+"""Between one camera's image and a map of the ground, in both directions.
+
+The map is drawn as BEV-Net's is, with x up and y to the left. Its points are (across, down), from 0 to 1.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...geometry import Ground, apply_affine
+from ...registry import MODELS
+from ...structures import View
+from ..precision import full_precision
+from .sampling import OUTSIDE
+
+
+def ground_to_map(positions: np.ndarray, ground: Ground) -> np.ndarray:
+    """(..., 2) metres to the map's points."""
+    return ((ground.high - positions) / (ground.high - ground.low))[..., ::-1]
+
+
+def map_to_ground(points: np.ndarray, ground: Ground) -> np.ndarray:
+    return ground.high - points[..., ::-1] * (ground.high - ground.low)
+
+
+def _cell_centres(size: Sequence[int]) -> np.ndarray:
+    """(h, w, 2) from 0 to 1."""
+    return np.stack(np.meshgrid(*((np.arange(count) + 0.5) / count for count in size[::-1])), -1)
+
+
+@dataclass(frozen=True)
+class Warp:
+    """(B, h, w, 2) `grid_sample` coordinates: of map cells in the image, and of image cells on the map."""
+
+    in_image: Tensor
+    on_map: Tensor
+
+    def to_map(self, features: Tensor) -> Tensor:
+        return _sample(features, self.in_image)
+
+    def to_image(self, features: Tensor) -> Tensor:
+        return _sample(features, self.on_map)
+
+    @property
+    def mapped(self) -> Tensor:
+        """(B, 1, h, w): which image cells lie on the map."""
+        return (self.on_map.abs().amax(3) <= 1)[:, None]
+
+
+def _sample(features: Tensor, coordinates: Tensor) -> Tensor:
+    sampled = functional.grid_sample(features.float().contiguous(), coordinates, align_corners=False)
+    return sampled.to(features.dtype).contiguous(memory_format=torch.channels_last)
+
+
+@MODELS.register_module()
+class GroundWarp(nn.Module):
+    """`size` is the map's (h, w); by default that of the image features."""
+
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        super().__init__()
+        self.size = size
+
+    def given(self, features: Tensor, views: Sequence[View], grounds: Sequence[Ground]) -> Warp:
+        """Through each view's own camera and lens, to a map of its ground area."""
+        sizes = tuple(features.shape[2:]), tuple(self.size or features.shape[2:])
+        grids = [_calibrated_grids(view, ground, *sizes) for view, ground in zip(views, grounds, strict=True)]
+        return Warp(
+            *(torch.from_numpy(np.stack(each)).to(features.device) for each in zip(*grids, strict=True))
+        )
+
+    def predicted(self, features: Tensor, views: Sequence[View], pitch: Tensor) -> Warp:
+        """Through cameras of (B,) pitch, differentiably, to a map of their `bev_window`.
+
+        It uses only the views' intrinsics. The height scales window and ground alike, and drops out.
+        """
+        ideal2input = np.stack([view.unit_matrix() @ view.camera.cam2img for view in views])
+        half = np.array([np.divide(view.camera.size[::-1], 2 * view.camera.cam2img[1, 1]) for view in views])
+        with full_precision(pitch.device):
+            pitch = pitch.double()
+            across, down = pitch.new_tensor(half).T
+            sin, cos, zero = pitch.sin(), pitch.cos(), torch.zeros_like(pitch)
+            # From the map's -1..1 to camera axes, in units of the distance along the optical axis.
+            scale = 1 / (down * cos + sin)
+            rows = [
+                across * scale,
+                zero,
+                zero,
+                zero,
+                down * scale * sin,
+                zero,
+                zero,
+                -down * scale * cos,
+                zero + 1,
+            ]
+            map2input = pitch.new_tensor(ideal2input) @ torch.stack(rows, 1).view(-1, 3, 3)
+            return Warp(
+                _through(map2input, self.size or features.shape[2:]),
+                _through(torch.linalg.inv_ex(map2input).inverse, features.shape[2:]),
+            )
+
+
+def _through(homographies: Tensor, size: Sequence[int]) -> Tensor:
+    """Where (B, 3, 3) homographies between -1..1 squares send the cells of an (h, w) map."""
+    centres = functional.pad(homographies.new_tensor(2 * _cell_centres(size) - 1), (0, 1), value=1)
+    mapped = torch.einsum("bij,hwj->bhwi", homographies, centres)
+    coordinates = mapped[..., :2] / mapped[..., 2:].clamp(min=1e-6)
+    seen = (mapped[..., 2:] > 1e-6) & (coordinates.abs().amax(3, keepdim=True) <= 1)
+    return coordinates.where(seen, OUTSIDE).float()
+
+
+@lru_cache(maxsize=8)
+def _calibrated_grids(
+    view: View, ground: Ground, image_size: tuple[int, ...], map_size: tuple[int, ...]
+) -> tuple[np.ndarray, ...]:
+    pixels, seen = view.camera.project_plane(map_to_ground(_cell_centres(map_size), ground))
+    in_image = np.where(seen[..., None], apply_affine(view.unit_matrix(), pixels), np.nan)
+    shown = apply_affine(np.linalg.inv(view.unit_matrix()), 2 * _cell_centres(image_size) - 1)
+    on_map = 2 * ground_to_map(view.camera.to_plane(shown), ground) - 1
+    return tuple(
+        np.where(np.abs(grid).max(2, keepdims=True) <= 1, grid, OUTSIDE).astype(np.float32)
+        for grid in (in_image, on_map)
+    )
