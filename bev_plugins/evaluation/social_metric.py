@@ -80,8 +80,8 @@ class PoseMetric(FrameMetric):
     def keep(self, sample: Record) -> Record:
         if "pred_camera" not in sample:
             return {}
-        cameras = sample["pred_camera"], sample["views"][0].camera
-        return {"errors": np.abs(np.subtract(*map(height_and_pitch, cameras)))}
+        predicted, true = sample["pred_camera"], sample["views"][0].camera
+        return {"errors": np.abs(np.subtract(height_and_pitch(predicted), height_and_pitch(true)))}
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
         errors = [record["errors"] for record in records if "errors" in record]
