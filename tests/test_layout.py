@@ -10,7 +10,7 @@ from tests.helpers import CHECKOUT
 
 LAYERS = [
     *("errors", "files", "images", "frames", "geometry", "upstream", "registry", "structures", "synthetic"),
-    *("datasets", "models", "evaluation", "visualization", "engine", "parts", "cli"),
+    *("datasets", "models", "tracking", "evaluation", "visualization", "engine", "parts", "cli"),
 ]
 
 
