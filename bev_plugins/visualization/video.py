@@ -1,0 +1,89 @@
+"""Pictures to an MP4 that plays in a browser."""
+
+import math
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from fractions import Fraction
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import replacing
+
+BT709 = 1  # FFmpeg's code for it. Players guess the colours of a video that does not name them.
+
+
+class VideoWriter:
+    """A context manager that writes H.264 in yuv420p, with the index at the front.
+
+    The file appears at `path` when the block ends, or when Ctrl-C stops it. Any other exception, or a block
+    that writes no picture, leaves `path` as it was.
+    """
+
+    def __init__(self, path: Path | str, fps: float) -> None:
+        if not 0.001 <= fps < math.inf:
+            raise ValueError(f"fps must be positive and finite, not {fps}.")
+        self.path, self.rate = Path(path), Fraction(float(fps)).limit_denominator(1001)
+
+    def __enter__(self) -> Self:
+        self._shape: tuple[int, ...] | None = None
+        self._stream: Any = None
+        self._files = ExitStack()
+        # Ctrl-C reaches only the main thread, so it cannot cut the encoder short and lose a packet.
+        self._encoder = ThreadPoolExecutor(1)
+        self._pending: Future[None] = self._encoder.submit(lambda: None)
+        return self
+
+    def write(self, picture: np.ndarray) -> None:
+        """Adds an (H, W, 3) uint8 RGB picture, as large as the first. An odd side grows by a pixel."""
+        if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
+            raise ValueError(f"A picture must be (H, W, 3) uint8, not {picture.shape} {picture.dtype}.")
+        self._shape = self._shape or picture.shape
+        if picture.shape != self._shape:
+            raise ValueError(f"The video's pictures are {self._shape}, but this one is {picture.shape}.")
+        even = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)], "edge")
+        self._wait(self._pending)
+        self._pending = self._encoder.submit(self._encode, even)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        with self._encoder:
+            self._wait(self._encoder.submit(self._close, None if kind is KeyboardInterrupt else error))
+
+    def _wait(self, job: Future[None]) -> None:
+        try:
+            job.result()
+        except OSError as error:
+            raise InputError(f"Cannot write {self.path}: {error.strerror}. Choose another place.") from None
+
+    def _open(self, height: int, width: int) -> None:
+        import av
+
+        draft = self._files.enter_context(replacing(self.path.absolute()))
+        container = self._files.enter_context(av.open(str(draft), "w", "mp4", {"movflags": "+faststart"}))
+        self._stream = container.add_stream("libx264", self.rate, {"crf": "20", "preset": "veryfast"})
+        codec = self._stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = height, width, "yuv420p"
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+
+    def _encode(self, picture: np.ndarray) -> None:
+        import av
+
+        if self._stream is None:
+            self._open(*picture.shape[:2])
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+        self._stream.container.mux(self._stream.encode(frame))
+
+    def _close(self, error: BaseException | None) -> None:
+        if error is not None:
+            self._files.__exit__(type(error), error, error.__traceback__)
+            return
+        with self._files:
+            self._pending.result()
+            if self._stream is not None:
+                self._stream.container.mux(self._stream.encode())
