@@ -9,6 +9,8 @@ from scipy.spatial.distance import cdist
 
 State = tuple[np.ndarray, np.ndarray]
 FREEDOM = 4  # degrees of freedom of a detection's error
+WALKING = 1.0  # metres per second, from which someone has their full agility
+STANDING_AGILITY = 0.3  # the share of it that they have at rest
 
 
 def start(positions: np.ndarray, noise: float, speed: float) -> State:
@@ -18,10 +20,12 @@ def start(positions: np.ndarray, noise: float, speed: float) -> State:
 
 
 def predict(means: np.ndarray, covariances: np.ndarray, interval: float, agility: float) -> State:
-    """Moves on. Acceleration is white noise, so two short steps give exactly what one long step does."""
+    """Moves on. Acceleration is white noise, weaker for those known to stand: they tend to stay put."""
+    speeds = np.sqrt((means[:, 1] ** 2).sum(1) + 2 * covariances[:, 1, 1])  # root mean square
+    agilities = agility * np.interp(speeds, (0, WALKING), (STANDING_AGILITY, 1))
     motion = np.array([[1, interval], [0, 1]])
-    drift = agility**2 * np.array([[interval**3 / 3, interval**2 / 2], [interval**2 / 2, interval]])
-    return motion @ means, motion @ covariances @ motion.T + drift
+    drift = np.array([[interval**3 / 3, interval**2 / 2], [interval**2 / 2, interval]])
+    return motion @ means, motion @ covariances @ motion.T + np.multiply.outer(agilities**2, drift)
 
 
 def log_densities(

@@ -31,12 +31,13 @@ TRACK = np.dtype(
 class PointTracker:
     """Gives identities to ground positions, one frame after another. It keeps only the living tracks.
 
-    The defaults suit people on foot, at 2 to 25 frames a second.
+    The defaults suit people on foot, at 2 to 25 frames a second. For football players, take
+    `noise=0.3, speed=4, agility=2`.
 
     Args:
         noise: A detection's standard error along each axis, in metres.
         speed: The standard deviation of a newcomer's velocity along each axis, in metres per second.
-        agility: That of the change in someone's velocity over one second, in metres per second.
+        agility: That of the change in a moving person's velocity over one second, in metres per second.
         survival: The longest time between two detections of one track, in seconds.
         confirmation: The seconds in view that earn a track its id. A detection counts for its frame's
             interval, and it takes two in a row at least. A sequence's first frame gets its ids at once.

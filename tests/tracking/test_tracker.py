@@ -58,7 +58,7 @@ def test_origin_clock_and_order_of_detections_change_nothing(seed):
     assert len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
 
 
-def test_two_short_predictions_equal_one_long():
+def test_two_short_predictions_of_a_walker_equal_one_long():
     state = kalman.correct(
         *kalman.predict(*kalman.start(np.zeros((1, 2)), 0.2, 1), 1, 1), np.ones((1, 2)), 0.2
     )
@@ -107,7 +107,7 @@ def test_sorts_lifecycle():
 
 
 def test_it_can_be_set_up_for_sprints_and_sharp_turns():
-    tracker = PointTracker(noise=0.4, speed=4, agility=2)
+    tracker = PointTracker(noise=0.3, speed=4, agility=2)
     for time in np.arange(0, 10, 0.2):
         x = 9 * np.sin(time)
         assert tracker.update([[x, 0], [-x, 1.5]], time).tolist() == [1, 2]
