@@ -4,10 +4,16 @@ from .calibration import read_opencv_camera, read_tsai_camera, tsai_camera
 from .camera import Camera
 from .ground import Ground, GroundGrid, Lattice, coverage
 from .lenses import Lens, OpenCVLens, TsaiLens
+from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES
 from .pixels import apply_affine, inside_image, resize_matrix
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
+from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
 
 __all__ = [
+    "PENALTY_AREAS",
+    "PITCH",
+    "PITCH_AREA",
+    "PITCH_LINES",
     "Camera",
     "Ground",
     "GroundGrid",
@@ -17,11 +23,14 @@ __all__ = [
     "TsaiLens",
     "apply_affine",
     "bev_window",
+    "camera_from_soccernet",
+    "camera_to_soccernet",
     "coverage",
     "height_and_pitch",
     "inside_image",
     "pitched_camera",
     "read_opencv_camera",
+    "read_soccernet_camera",
     "read_tsai_camera",
     "resize_matrix",
     "tsai_camera",
