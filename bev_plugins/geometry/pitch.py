@@ -14,6 +14,7 @@ CIRCLE_RADIUS = 9.15
 PENALTY_SPOT = 11.0  # from the goal line
 PENALTY_AREA = (16.5, 40.32)  # depth and width
 GOAL_AREA = (5.5, 18.32)
+GOAL_WIDTH, GOAL_HEIGHT = 7.32, 2.44
 
 
 def _box(end: int, depth: float, width: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from .cityuhk_layout import write_cityuhk_layout, write_cityuhk_scene, write_cityuhk_splits
 from .crowd import Crowd, follow
+from .gsr_layout import write_gsr_clip
 from .layout import write_wildtrack_layout
 from .renderer import Renderer
 from .rig import ring_rig
@@ -16,5 +17,6 @@ __all__ = [
     "write_cityuhk_layout",
     "write_cityuhk_scene",
     "write_cityuhk_splits",
+    "write_gsr_clip",
     "write_wildtrack_layout",
 ]

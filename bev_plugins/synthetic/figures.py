@@ -13,6 +13,7 @@ import numpy as np
 from .seeds import stream
 
 MODEL_STATURE = 1.75
+BALL_RADIUS = 0.11
 ANKLE, KNEE, HIP, ELBOW, SHOULDER = 0.07, 0.49, 0.92, 1.11, 1.38  # heights
 TRUNK, THIGH, SHIN, UPPER_ARM, FOREARM = 0, 1, 3, 5, 7  # bones; a right limb is its left one plus 1
 
@@ -70,6 +71,17 @@ class Figure:
     parts: np.ndarray
 
 
+@dataclass(frozen=True)
+class Kit:
+    """What a team wears: (3,) RGB colours, and a `style` that is "plain" or one of STRIPE_EDGES."""
+
+    shirt: np.ndarray
+    trim: np.ndarray
+    shorts: np.ndarray
+    socks: np.ndarray
+    style: str
+
+
 @lru_cache(maxsize=1024)
 def figure(seed: int, person: int) -> Figure:
     rng = stream(seed, "figure", person)
@@ -77,6 +89,21 @@ def figure(seed: int, person: int) -> Figure:
     phase, turn = rng.uniform(0, 2 * np.pi, 2)
     facing = np.array([np.cos(turn), np.sin(turn)])
     return Figure(stature, 2 * np.pi * rng.uniform(0.8, 0.97), phase, facing, _Tailor(rng).dress())
+
+
+def athlete(rng: np.random.Generator, kit: Kit) -> Figure:
+    """Someone in a kit. Their cadence is that of a walk."""
+    stature = float(np.clip(rng.normal(1.81, 0.065), 1.65, 2.0))
+    phase, turn = rng.uniform(0, 2 * np.pi, 2)
+    facing = np.array([np.cos(turn), np.sin(turn)])
+    return Figure(stature, 2 * np.pi * rng.uniform(0.85, 1), phase, facing, _Outfitter(rng, kit).dress())
+
+
+def ball(height: float) -> Figure:
+    """A football `height` metres off the ground. As a figure it is shaded and hidden like the players."""
+    centres, radii = [(0, 0, height + BALL_RADIUS)] * 2, np.full((2, 3), BALL_RADIUS)
+    part = centres, radii, (255, 255, 250), TRUNK, (0, 0, 0), (Layer.TORSO, Layer.TORSO), True
+    return Figure(MODEL_STATURE, 0, 0, np.array([1.0, 0]), np.array([part], PART))
 
 
 def pick_colour(rng: np.random.Generator, palette: str) -> np.ndarray:
@@ -88,11 +115,14 @@ def pick_colour(rng: np.random.Generator, palette: str) -> np.ndarray:
 class _Tailor:
     """Draws one person's looks. Within a layer, parts are added in painting order: from the ground up."""
 
+    cap_share = 0.12
+
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.skin, self.hair, self.top, self.trim, self.bottom, self.shoes, self.bag = (
             pick_colour(rng, palette) for palette in (SKINS, HAIRS, TOPS, TOPS, BOTTOMS, SHOES, TOPS)
         )
+        self.shins = self.skin
         self.girth = rng.triangular(0.88, 1.0, 1.3)
         self.shoulder = rng.uniform(0.165, 0.19) * self.girth**0.6
         self.legwear = rng.choice(["trousers", "shorts", "skirt"], p=[0.68, 0.16, 0.16])
@@ -140,7 +170,7 @@ class _Tailor:
             add(self.bottom, SHIN, ring(0.095, 0.048, 0.3), ring(KNEE, 0.064))
             add(self.bottom, THIGH, ring(KNEE, 0.064), ring(HIP, 0.088))
             return
-        add(self.skin, SHIN, ring(0.1, 0.033, 0.5), ring(KNEE - 0.04, 0.056))
+        add(self.shins, SHIN, ring(0.1, 0.033, 0.5), ring(KNEE - 0.04, 0.056))
         add(self.skin, THIGH, ring(KNEE, 0.053), ring(HIP, 0.078))
         if self.legwear == "shorts":
             add(self.bottom, THIGH, ring(0.6, 0.078, 0.2), ring(HIP, 0.09))
@@ -223,7 +253,7 @@ class _Tailor:
         )
         under = Layer.BEHIND if reach < 1.5 else Layer.TORSO
         self._add(self.hair, *ends, layers=(under, Layer.HEAD), side=(-1, 0, 0.6))
-        if self.rng.random() < 0.12:
+        if self.rng.random() < self.cap_share:
             self._add(0.8 * self.bag, (0.11, 0, 1.69, 0.075, 0.07, 0.008), layers=always, solid=False)
             self._add(
                 self.bag,
@@ -238,3 +268,18 @@ class _Tailor:
                 (0.005, 0, 1.708, 0.088, 0.076, 0.042),
                 layers=always,
             )
+
+
+class _Outfitter(_Tailor):
+    """Dresses a lean person in a kit. Skin, hair and boots stay their own."""
+
+    cap_share = 0.0
+
+    def __init__(self, rng: np.random.Generator, kit: Kit) -> None:
+        super().__init__(rng)
+        self.top, self.trim, self.bottom, self.shins = kit.shirt, kit.trim, kit.shorts, kit.socks
+        self.style, self.legwear, self.long_sleeves = kit.style, "shorts", rng.random() < 0.2
+        self.girth = rng.uniform(0.95, 1.08)
+
+    def _bag(self) -> None:
+        pass

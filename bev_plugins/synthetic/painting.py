@@ -31,7 +31,7 @@ def paint_shadows(image: np.ndarray, camera: Camera, bodies: Bodies, light: Dayl
     projection = image2mask @ camera.cam2img @ camera.world2cam @ onto_ground
     solid = bodies.parts["solid"]
     middles, offsets, seen = _outlines(projection, bodies.centres[solid], bodies.spreads[solid], mask.shape)
-    for outline in _fixed_point((middles + offsets)[seen]):
+    for outline in fixed_point((middles + offsets)[seen]):
         cv2.fillConvexPoly(mask, outline, 255 * (1 - light.shadow), cv2.LINE_8, FRACTION_BITS)
     mask = cv2.resize(cv2.GaussianBlur(mask, (5, 5), 0), (width, height))
     cv2.multiply(image, cv2.cvtColor(mask, cv2.COLOR_GRAY2RGB), image, 1 / 255)
@@ -99,7 +99,7 @@ def _paint_person(
     zoom = 2**halvings
     paint = np.zeros((height * zoom, width * zoom, 4), np.uint8)
     lighting = np.full(paint.shape[:2], round(levels[0]), np.uint8)
-    outlines = _fixed_point((shapes - (low[:, None] - 0.5).astype(np.float32)) * zoom - 0.5)
+    outlines = fixed_point((shapes - (low[:, None] - 0.5).astype(np.float32)) * zoom - 0.5)
     for nested, colour, is_solid in zip(outlines, colours.tolist(), solid.tolist(), strict=True):
         cv2.fillConvexPoly(paint, nested[0], colour, cv2.LINE_8, FRACTION_BITS)
         if is_solid:
@@ -157,7 +157,7 @@ def _outlines(
     return middles, offsets, seen
 
 
-def _fixed_point(outlines: np.ndarray) -> np.ndarray:
+def fixed_point(outlines: np.ndarray) -> np.ndarray:
     """(..., 2, CORNERS) pixels as the (..., CORNERS, 2) integers that OpenCV draws."""
     steps = np.rint(outlines * 2**FRACTION_BITS).clip(-(2**24), 2**24)
     return steps.swapaxes(-1, -2).astype(np.int32, order="C")

@@ -13,9 +13,7 @@ from .optics import Optics
 from .painting import covered_feet, paint_people, paint_shadows
 from .scenery import Scenery
 from .seeds import stream
-
-NOISE_LEVELS = 5
-NOISE_SHIFTS = 4096
+from .sensor import Sensor
 
 
 class Renderer:
@@ -32,7 +30,7 @@ class Renderer:
     def render(self, crowd: Crowd) -> list[np.ndarray]:
         """One (H, W, 3) uint8 RGB image per camera."""
         bodies, rng = self._pose(crowd), stream(self.seed, "noise", crowd.frame)
-        return [view.render(bodies, int(rng.integers(NOISE_SHIFTS))) for view in self._views]
+        return [view.render(bodies, rng) for view in self._views]
 
     def hidden_feet(self, crowd: Crowd) -> np.ndarray:
         """(V, N): whose standing point is out of each camera's picture, or behind someone nearer."""
@@ -51,20 +49,18 @@ class Renderer:
 
 
 class _View:
-    """What stays the same in one camera: its background, exposure, tint and stock of sensor noise."""
+    """What stays the same in one camera: its optics, sensor and background."""
 
     def __init__(self, camera: Camera, scenery: Scenery, rng: np.random.Generator) -> None:
         self.optics, self.light = Optics(camera), scenery.light
-        self.gains = rng.uniform(0.92, 1.08) * rng.uniform(0.97, 1.03, 3)
+        self.sensor = Sensor(camera.size, rng)
         self.background = cv2.convertScaleAbs(
-            scenery.picture(self.optics.pinhole) * self.gains.astype(np.float32)
+            scenery.picture(self.optics.pinhole) * self.sensor.gains.astype(np.float32)
         )
-        self.noise = rng.integers(NOISE_LEVELS, size=3 * np.prod(camera.size) + NOISE_SHIFTS, dtype=np.uint8)
 
-    def render(self, bodies: Bodies | None, noise_shift: int) -> np.ndarray:
+    def render(self, bodies: Bodies | None, rng: np.random.Generator) -> np.ndarray:
         image = self.background.copy()
         if bodies is not None:
             paint_shadows(image, self.optics.pinhole, bodies, self.light)
-            paint_people(image, self.optics.pinhole, bodies, self.light, self.gains)
-        image = self.optics.distort(image)
-        return cv2.add(image, self.noise[noise_shift:][: image.size].reshape(image.shape), image)
+            paint_people(image, self.optics.pinhole, bodies, self.light, self.sensor.gains)
+        return self.sensor.add_noise(self.optics.distort(image), rng)

@@ -24,14 +24,21 @@ class Daylight:
     shadow: float
 
 
+def daylight(
+    rng: np.random.Generator, elevations: tuple[float, float], shadows: tuple[float, float]
+) -> Daylight:
+    """Light from any bearing, within ranges of the sun's elevation in radians and of `Daylight.shadow`."""
+    bearing, elevation = rng.uniform(0, 2 * np.pi), rng.uniform(*elevations)
+    sun = np.array([np.cos(bearing), np.sin(bearing), np.tan(elevation)]) * np.cos(elevation)
+    return Daylight(sun, rng.uniform(*shadows))
+
+
 class Scenery:
     """One site, the same from every camera. Nothing in it stands between a camera and the ground."""
 
     def __init__(self, cameras: Sequence[Camera], ground: Ground, seed: int) -> None:
         rng = stream(seed, "scenery")
-        bearing, elevation = rng.uniform(0, 2 * np.pi), rng.uniform(0.7, 1.1)
-        sun = np.array([np.cos(bearing), np.sin(bearing), np.tan(elevation)]) * np.cos(elevation)
-        self.light = Daylight(sun, rng.uniform(0.25, 0.42))
+        self.light = daylight(rng, elevations=(0.7, 1.1), shadows=(0.25, 0.42))
         self._centre = ground.centre
         self._square = (ground.high - ground.low) / 2 + rng.uniform(1, 3, 2)  # half extents, as below
         self._lawn = textures.lawn(rng)

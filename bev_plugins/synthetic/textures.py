@@ -51,13 +51,13 @@ def paving(rng: np.random.Generator) -> Texture:
         if not stagger:
             stones[np.arange(rows) % (rows // 2) > 0, :: columns // 2] *= other
     joints = 1 - 0.3 * ((x == 0) | (y == 0))
-    wear = 1 + 0.02 * _noise(rng, 8) + 0.012 * _noise(rng, 64) + 0.02 * _noise(rng, 512)
+    wear = 1 + 0.02 * noise(rng, 8) + 0.012 * noise(rng, 64) + 0.02 * noise(rng, 512)
     return Texture(_opaque(stones[row, column] * (joints * wear)[..., None]), rng.uniform(9, 12))
 
 
 def lawn(rng: np.random.Generator) -> Texture:
-    blades = 1 + 0.04 * _noise(rng, 16) + 0.04 * _noise(rng, 128) + 0.09 * _noise(rng, 512)
-    dryness = 1 + _noise(rng, 8)[..., None] * [0.06, 0.02, 0]
+    blades = 1 + 0.04 * noise(rng, 16) + 0.04 * noise(rng, 128) + 0.09 * noise(rng, 512)
+    dryness = 1 + noise(rng, 8)[..., None] * [0.06, 0.02, 0]
     return Texture(_opaque(pick_colour(rng, LAWNS) * blades[..., None] * dryness), 14)
 
 
@@ -78,7 +78,7 @@ def greenery(rng: np.random.Generator) -> Texture:
 
     for x in np.arange(4, 48, 8) + rng.uniform(-1.5, 1.5, 6):
         height, colour = rng.uniform(3.6, 5), pick_colour(rng, LEAVES)
-        _fill(picture, scale, (x - 0.13, 0, 0.26, height), np.array([78, 62, 48]))
+        fill(picture, scale, (x - 0.13, 0, 0.26, height), np.array([78, 62, 48]))
         for dx, dz in rng.uniform(-1, 1, (7, 2)):
             foliage(x + 1.2 * dx, height + 1.1 * dz, rng.uniform(0.8, 1.3), colour, 200)
     hedge = pick_colour(rng, LEAVES) * 0.85
@@ -94,23 +94,23 @@ def buildings(rng: np.random.Generator) -> Texture:
     for first in range(0, 40, bays):
         wall, floors = pick_colour(rng, FACADES), rng.integers(2, 6)
         left, width, height = first * bay, bays * bay, floors * storey + 0.6
-        _fill(picture, scale, (left, 0, width, height), wall)
+        fill(picture, scale, (left, 0, width, height), wall)
         for trim in ((left, 0, width, 0.5), (left, height - 0.4, width, 0.4), (left, 0, 0.15, height)):
-            _fill(picture, scale, trim, wall * 0.7)
+            fill(picture, scale, trim, wall * 0.7)
         pane = rng.uniform(1.0, 1.7)
         for column, floor in np.ndindex(bays, floors):
             x, z = left + (column + 0.5) * bay - pane / 2, floor * storey + 1
-            _fill(picture, scale, (x - 0.1, z - 0.1, pane + 0.2, 1.8), np.array([228, 226, 220]))
-            _fill(picture, scale, (x, z, pane, 1.6), np.array([66, 84, 102]) * rng.uniform(0.7, 1.4))
+            fill(picture, scale, (x - 0.1, z - 0.1, pane + 0.2, 1.8), np.array([228, 226, 220]))
+            fill(picture, scale, (x, z, pane, 1.6), np.array([66, 84, 102]) * rng.uniform(0.7, 1.4))
     return Texture(picture, 96)
 
 
-def _fill(picture: np.ndarray, scale: float, box: tuple[float, ...], colour: np.ndarray) -> None:
+def fill(picture: np.ndarray, scale: float, box: tuple[float, ...], colour: np.ndarray) -> None:
     """Fills (x, z, width, height) metres, at `scale` texels per metre."""
     cv2.rectangle(picture, [round(length * scale) for length in box], [*colour.tolist(), 255], -1)
 
 
-def _noise(rng: np.random.Generator, cells: int) -> np.ndarray:
+def noise(rng: np.random.Generator, cells: int) -> np.ndarray:
     """(SIDE, SIDE) smooth seamless noise of about unit strength, with `cells` bumps along a side."""
     margin = 2 * SIDE // cells
     coarse = np.pad(rng.standard_normal((cells, cells), np.float32), 2, "wrap")

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry import Ground
 from .crowd import Crowd
+from .plane import gaps_between, to_xy
 from .seeds import stream
 
 STEP = 0.1  # seconds
@@ -36,13 +37,9 @@ def walk(
             steps += 1
         positions = square.positions - square.velocities * (steps - due) * STEP
         crowds[frame] = Crowd(
-            int(frame), frame / fps, square.ids + first_id, _to_xy(positions), _to_xy(square.velocities)
+            int(frame), frame / fps, square.ids + first_id, to_xy(positions), to_xy(square.velocities)
         )
     return [crowds[frame] for frame in frames]
-
-
-def _to_xy(points: np.ndarray) -> np.ndarray:
-    return np.column_stack([points.real, points.imag])
 
 
 @dataclass
@@ -108,13 +105,13 @@ class _Square:
         velocities /= np.maximum(1, abs(velocities) / TOP_SPEED)
         moved = self._clipped(self.positions + STEP * velocities)
         # Whoever would come too close stays put, which is always allowed.
-        while (blocked := (self._gaps(moved) < SPACING).any(1) & (moved != self.positions)).any():
+        while (blocked := (gaps_between(moved) < SPACING).any(1) & (moved != self.positions)).any():
             moved[blocked] = self.positions[blocked]
         self.positions, self.velocities = moved, (moved - self.positions) / STEP
 
     def _pushes(self) -> np.ndarray:
         """(N,) accelerations away from neighbours, and aside from those on a collision course."""
-        apart, gaps = self.positions[:, None] - self.positions, self._gaps(self.positions)
+        apart, gaps = self.positions[:, None] - self.positions, gaps_between(self.positions)
         contact = apart / gaps * 12 * np.clip((ABREAST - gaps) / (ABREAST - SPACING), 0, 1) ** 2
         closing = self.velocities[:, None] - self.velocities
         until = -(apart * closing.conj()).real / (abs(closing) ** 2 + 0.01)
@@ -135,7 +132,7 @@ class _Square:
         party = _Party(size, rng.uniform(0.9, 1.55), goals, pause, heading, standing=pause * settled)
         places = self._clipped(np.array(party.places(centre)))
         positions = np.append(self.positions, places)
-        if self._gaps(positions)[-size:].min() < ABREAST - 0.05:
+        if gaps_between(positions)[-size:].min() < ABREAST - 0.05:
             return
         self.parties.append(party)
         self.ids, self.positions = np.append(self.ids, self.arrivals + np.arange(size)), positions
@@ -157,11 +154,4 @@ class _Square:
         return complex(*point)
 
     def _clipped(self, points: np.ndarray) -> np.ndarray:
-        return np.clip(_to_xy(points), self.low, self.high) @ [1, 1j]
-
-    @staticmethod
-    def _gaps(points: np.ndarray) -> np.ndarray:
-        """(N, N) distances, infinite from a person to themselves."""
-        gaps = abs(points[:, None] - points)
-        np.fill_diagonal(gaps, np.inf)
-        return gaps
+        return np.clip(to_xy(points), self.low, self.high) @ [1, 1j]
