@@ -2,6 +2,7 @@
 
 from .calibration import read_opencv_camera, read_tsai_camera, tsai_camera
 from .camera import Camera
+from .fitting import camera_from_homography, fit_camera
 from .ground import Ground, GroundGrid, Lattice, coverage
 from .lenses import Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES
@@ -23,9 +24,11 @@ __all__ = [
     "TsaiLens",
     "apply_affine",
     "bev_window",
+    "camera_from_homography",
     "camera_from_soccernet",
     "camera_to_soccernet",
     "coverage",
+    "fit_camera",
     "height_and_pitch",
     "inside_image",
     "pitched_camera",
