@@ -19,12 +19,19 @@ class BEVDataset(BaseDataset):
     a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`,
     `draw_record`, and `rng`, a NumPy generator for all of its randomness.
 
+    Its metainfo has `match_radius`, in metres, and may have:
+        identity_step: Identities hold across the frames whose number is a multiple of this.
+        camera_source: "labels" (fitted to them), "files", "none" (the views hold a stand-in) or "stand_in"
+            (which has placed the labels too). Without it, the cameras are the dataset's own.
+
     Args:
-        split: "train" or "test".
+        split: One of `SPLITS`.
         input_size: (H, W) that every view is fitted into.
         frames: Keeps only these frames of the split, as in "0:1000" or "0:500,800:1000:10".
         indices: Keeps only the first so many records, or the listed ones.
     """
+
+    SPLITS: tuple[str, ...] = ("train", "test")
 
     def __init__(
         self,
@@ -38,8 +45,9 @@ class BEVDataset(BaseDataset):
         self.root = Path(data_root).expanduser()
         if not self.root.exists():
             raise InputError(f"{self.root} does not exist. Give the dataset's folder with --data-root.")
-        if split not in ("train", "test"):
-            raise InputError(f"The dataset's split is '{split}'. Make it 'train' or 'test'.")
+        if split not in self.SPLITS:
+            choices = " or ".join(map(repr, self.SPLITS))
+            raise InputError(f"The dataset's split is '{split}'. Make it {choices}.")
         if np.shape(input_size) != (2,) or min(input_size) < 32:
             raise InputError(f"The dataset's input_size is {input_size}. Make it [H,W], each at least 32.")
         self.split, self.input_size = split, (int(input_size[0]), int(input_size[1]))

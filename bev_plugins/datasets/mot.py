@@ -13,7 +13,7 @@ from ..registry import DATASETS
 from ..structures import View
 from .base import BEVDataset
 from .folders import numbered_files
-from .mot_labels import COLUMNS, mot_people, read_mot_labels
+from .mot_labels import COLUMNS, box_feet, mot_people, read_mot_labels
 
 MARGIN = 2.0  # metres around the training labels
 
@@ -44,7 +44,7 @@ class MOTDataset(BEVDataset):
         super().__init__(*args, **kwargs)
 
     def load_data_list(self) -> list[dict[str, Any]]:
-        self._metainfo.update(match_radius=1.0)
+        self._metainfo.update(match_radius=1.0, identity_step=1)
         images = numbered_files(self.root / "img1", IMAGE_SUFFIXES)
         camera = self._read_camera()
         labels = self._read_labels(camera)
@@ -109,11 +109,11 @@ class MOTDataset(BEVDataset):
 
 def _with_points(people: dict[str, np.ndarray], camera: Camera) -> dict[str, np.ndarray]:
     """Adds `feet` and `heads`, and places whoever has no position by the bottom of their box."""
-    left, top, right, bottom = people["boxes"][:, 0].T
-    middle = (left + right) / 2
-    from_box = camera.to_plane(np.column_stack([middle, bottom]))
+    boxes = people["boxes"][:, 0]
+    bottoms = box_feet(boxes)
+    from_box = camera.to_plane(bottoms)
     positions = np.where(np.isnan(people["positions"]), from_box, people["positions"])
-    feet, heads = camera.project_plane(positions)[0], np.column_stack([middle, top])
+    feet, heads = camera.project_plane(positions)[0], np.column_stack([bottoms[:, 0], boxes[:, 1]])
     return {**people, "positions": positions, "feet": feet[:, None], "heads": heads[:, None]}
 
 

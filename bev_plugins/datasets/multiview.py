@@ -39,6 +39,8 @@ class MultiviewDataset(BEVDataset, ABC):
     tests on its last tenth, and trains on the rest.
     """
 
+    IDENTITY_STEP = 1
+
     @abstractmethod
     def read_site(self) -> Site: ...
 
@@ -49,7 +51,9 @@ class MultiviewDataset(BEVDataset, ABC):
     def load_data_list(self) -> list[dict[str, Any]]:
         labels = numbered_files(self.root / "annotations_positions", [".json"])
         site = self.read_site()
-        self._metainfo.update(lattice=Lattice(site.position_code.origin), match_radius=0.5)
+        self._metainfo.update(
+            lattice=Lattice(site.position_code.origin), match_radius=0.5, identity_step=self.IDENTITY_STEP
+        )
         folders = [self.root / "Image_subsets" / f"C{k + 1}" for k in range(len(site.cameras))]
         images = [numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
         present = sorted(labels.keys() & set().union(*images))

@@ -25,6 +25,8 @@ CALIBRATION = {
 class TerraceDataset(MultiviewDataset):
     """Reads the Terrace folder, or a whole clone of 3DROM."""
 
+    IDENTITY_STEP = 25  # the ids of the frames in between do not carry over
+
     def load_data_list(self) -> list[dict]:
         if (self.root / "code" / "Terrace").is_dir():
             self.root = self.root / "code" / "Terrace"
