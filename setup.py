@@ -29,6 +29,8 @@ setup(
         "safetensors",
         "h5py",
         "tensorboard",
+        "trackeval>=1.3",
+        "av",
     ],
     extras_require={"dev": ["mypy", "pytest", "pytest-xdist", "ruff"]},
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},

@@ -2,4 +2,4 @@
 
 from . import datasets, models  # noqa: F401
 from .engine import hooks, runner, schedule  # noqa: F401
-from .evaluation import metrics, social_metric  # noqa: F401
+from .evaluation import metrics, social_metric, tracking_metric  # noqa: F401

@@ -1,1 +1,1 @@
-"""Scores. Only `metrics` and `social_metric` import torch, so that scoring a file starts quickly."""
+"""Scores. Only the MMEngine metrics import torch, so that scoring a file starts quickly."""

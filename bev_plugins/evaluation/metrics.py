@@ -14,10 +14,15 @@ from ..files import replacing
 from ..registry import METRICS
 from .detection import Frame, detection_scores
 from .result_files import write_positions
-from .samples import TRUE_CAMERA, frame_of, true_camera_positions
-from .sequence_files import file_stem, write_mot_rows
+from .samples import frame_of, ground_placements
+from .sequence_files import FrameRows, file_stem, write_mot_rows
 
 Record = dict[str, Any]
+
+
+def by_sequence(records: list[Record]) -> dict[str, list[Record]]:
+    """Groups sorted records."""
+    return {name: list(group) for name, group in groupby(records, lambda record: record["sequence"])}
 
 
 class FrameMetric(BaseMetric):
@@ -53,6 +58,8 @@ class GroundMetric(FrameMetric):
     rows. The files do not depend on `radius`, so metrics at several radii can share a folder.
 
     If the camera was predicted, each score comes again as NAME_true_camera: the same feet, rightly placed.
+    Scores with a camera that was fitted to the labels are NAME_label_camera, whether twins or the only ones.
+    With a stand-in camera there are none.
 
     Args:
         radius: The farthest match, in metres; by default the dataset's.
@@ -67,20 +74,24 @@ class GroundMetric(FrameMetric):
 
     def keep(self, sample: Record) -> Record:
         found, area_only = sample["pred_instances"], self.dataset_meta.get("area_only", False)
-        frames = {}
-        if "gt_instances" in sample:
-            frames[""] = frame_of(sample, found["positions"], area_only)
-            if "pred_camera" in sample:
-                frames[TRUE_CAMERA] = frame_of(sample, true_camera_positions(sample), area_only)
+        if not (placements := ground_placements(sample, self.dataset_meta)):
+            return {}
+        labelled = placements if "gt_instances" in sample else {}
+        frames = {suffix: frame_of(sample, positions, area_only) for suffix, positions in labelled.items()}
         return {"positions": found["positions"], "scores": found["scores"], "by_suffix": frames}
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
+        if not all("by_suffix" in record for record in records):
+            print_log(
+                "The camera is only a stand-in, so there are no ground scores.", "current", logging.WARNING
+            )
+            return {}
         lattice, radius = self.dataset_meta.get("lattice"), self.radius or self.dataset_meta["match_radius"]
         for record in records:  # MMEngine has made plain tuples of them
             record["by_suffix"] = {suffix: Frame(*frame) for suffix, frame in record["by_suffix"].items()}
         if self.result_dir:
             self._write_files(Path(self.result_dir), records)
-        frames: dict[str, list[Frame]] = {"": []}
+        frames: dict[str, list[Frame]] = {}
         for record in records:
             for suffix, frame in record["by_suffix"].items():
                 if lattice:
@@ -95,7 +106,7 @@ class GroundMetric(FrameMetric):
             ).items()
             if value is not None
         }
-        if "MODA" not in scores:
+        if not any(name.startswith("MODA") for name in scores):
             print_log(
                 "Nobody is in the scored frames: MODA and recall are undefined.", "current", logging.WARNING
             )
@@ -107,8 +118,8 @@ class GroundMetric(FrameMetric):
             write_positions(folder / "gt.txt", {n: lattice.to_steps(frames[n].people) for n in frames})
             write_positions(folder / "test.txt", {n: lattice.to_steps(frames[n].detections) for n in frames})
         else:
-            for sequence, group in groupby(records, lambda record: record["sequence"]):
-                rows = ((record["frame"], record["positions"], record["scores"]) for record in group)
+            for sequence, group in by_sequence(records).items():
+                rows = (FrameRows(record["frame"], record["scores"], record["positions"]) for record in group)
                 write_mot_rows(folder / "results" / f"{file_stem(sequence)}.txt", rows)
 
 

@@ -9,6 +9,8 @@ from ..geometry import Ground
 from .detection import Frame
 
 TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predicted camera's error out
+LABEL_CAMERA = "_label_camera"  # and of one whose camera was fitted to the labels
+NO_CAMERA = ("none", "stand_in")  # the camera sources that say nothing of the true one
 
 
 def inside(ground: Ground, positions: np.ndarray) -> np.ndarray:
@@ -24,10 +26,46 @@ def true_camera_positions(sample: Mapping[str, Any]) -> np.ndarray:
     )
 
 
+def ground_placements(sample: Mapping[str, Any], metainfo: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The detections' (M, 2) metres by how their scores' names end, the model's own first.
+
+    Empty where they cannot be compared with true positions: a stand-in camera placed them, or the labels.
+    """
+    source, positions = metainfo.get("camera_source"), sample["pred_instances"]["positions"]
+    placements = {"": positions} if "pred_camera" in sample and source != "stand_in" else {}
+    if source not in NO_CAMERA:
+        suffix = LABEL_CAMERA if source == "labels" else TRUE_CAMERA if placements else ""
+        placements[suffix] = true_camera_positions(sample)
+    return placements
+
+
+def predicted_feet(sample: Mapping[str, Any]) -> np.ndarray:
+    """(M, 2) pixels of the detections in the sample's only camera."""
+    found = sample["pred_instances"]
+    return (
+        found["feet"] if "feet" in found else sample["views"][0].camera.project_plane(found["positions"])[0]
+    )
+
+
+def image_truth(people: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In the only camera: (N, 2) feet, (N,) gates of half a box's height, and (N,) who is ignored."""
+    left, top, right, bottom = people["boxes"][:, 0].T
+    feet = people["feet"][:, 0] if "feet" in people else np.column_stack([(left + right) / 2, bottom])
+    return feet, np.fmax((bottom - top) / 2, 1), _flags(people, "ignore") | np.isnan(feet).any(1)
+
+
+def ignored_on_ground(people: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(N,): who is flagged, or has only a guess for a position."""
+    return _flags(people, "ignore") | _flags(people, "unplaced")
+
+
+def _flags(people: Mapping[str, np.ndarray], name: str) -> np.ndarray:
+    return np.asarray(people.get(name, np.zeros(len(people["positions"]))), bool)
+
+
 def frame_of(sample: Mapping[str, Any], detections: np.ndarray, area_only: bool) -> Frame:
     """The sample's people against (M, 2) detections. With `area_only`, only its ground area counts."""
-    people = sample["gt_instances"]["positions"]
-    ignored = np.asarray(sample["gt_instances"].get("ignore", np.zeros(len(people))), bool)
+    people, ignored = sample["gt_instances"]["positions"], ignored_on_ground(sample["gt_instances"])
     if not area_only:
         return Frame(people, detections, ignored)
     ground = sample["ground"]

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..geometry import height_and_pitch, with_pose
 from ..registry import METRICS
 from .metrics import FrameMetric, Record
-from .samples import TRUE_CAMERA, inside, true_camera_positions
+from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, inside, true_camera_positions
 from .social import Crowd, chamfer, is_pitched, nearest_distances, social_scores
 
 
@@ -78,14 +78,15 @@ class PoseMetric(FrameMetric):
         super().__init__("pose")
 
     def keep(self, sample: Record) -> Record:
-        if "pred_camera" not in sample:
+        if "pred_camera" not in sample or self.dataset_meta.get("camera_source") in NO_CAMERA:
             return {}
-        cameras = sample["pred_camera"], sample["views"][0].camera
-        return {"errors": np.abs(np.subtract(*map(height_and_pitch, cameras)))}
+        found, true = map(height_and_pitch, (sample["pred_camera"], sample["views"][0].camera))
+        return {"errors": np.abs(np.subtract(found, true))}
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:
         errors = [record["errors"] for record in records if "errors" in record]
         if not errors:
             return {}
         height, pitch = np.mean(errors, axis=0)
-        return {"height_error": float(height), "pitch_error": float(np.degrees(pitch))}
+        suffix = LABEL_CAMERA if self.dataset_meta.get("camera_source") == "labels" else ""
+        return {f"height_error{suffix}": float(height), f"pitch_error{suffix}": float(np.degrees(pitch))}

@@ -103,7 +103,7 @@ def test_feet_above_the_horizon_leave_every_score_finite():
     sample = result(GROUPS, GROUPS[:1], CAMERA, occluded=[1, 0, 0, 0])
     sample.pred_instances.feet[0] = 256, -500
     scores = evaluate(dict(METRIC, reference_pose=(3, 0.1)), [sample])
-    assert len(scores) == 13 and np.isfinite(list(scores.values())).all()
+    assert len(scores) == 11 and np.isfinite(list(scores.values())).all()
 
 
 def test_another_kind_of_camera_and_a_pitch_in_degrees_are_refused():

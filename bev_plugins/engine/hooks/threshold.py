@@ -53,12 +53,19 @@ class ScoreThresholdHook(Hook):
         workers = runner.cfg.train_dataloader.get("num_workers", 0)
         loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
         area_only = dataset.metainfo.get("area_only", False)
+        cameraless = dataset.metainfo.get("camera_source") == "none"
         detector.eval()
         with torch.no_grad(), patch.object(detector, "fixed_threshold", THRESHOLDS[0]):
             samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
             frames = [
                 (
-                    frame_of(sample, true_camera_positions(sample), area_only),
+                    frame_of(
+                        sample,
+                        sample["pred_instances"]["positions"]
+                        if cameraless
+                        else true_camera_positions(sample),
+                        area_only,
+                    ),
                     sample["pred_instances"]["scores"],
                 )
                 for sample in samples
