@@ -16,12 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--wait-time", type=float, default=2, help="seconds to show it for; 0 waits for a key"
     )
     parser.add_argument("--show-dir", help="save each frame's picture in this folder")
+    parser.add_argument("--video", metavar="DIR", help="save an MP4 of each sequence's tracks in this folder")
     add_launcher_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out and Path(arguments.out).suffix.lower() not in (".json", ".pkl", ".pickle"):
         raise InputError(f"--out is {arguments.out}. Make it a .json or .pkl file.")
+    if arguments.video and Path(arguments.video).is_file():
+        raise InputError(f"--video is {arguments.video}, which is a file. Make it a folder.")
     cfg = config_from(arguments)
 
     from ..engine.launch import test
@@ -36,4 +39,6 @@ def run(arguments: argparse.Namespace) -> None:
             "out_dir": arguments.show_dir,
             "wait_time": wait_time,
         }
+    if arguments.video:
+        cfg.default_hooks.videos = {"type": "DrawVideosHook", "out_dir": arguments.video}
     test(cfg, arguments.checkpoint)

@@ -2,5 +2,6 @@ from .drawing import DrawResultsHook
 from .outputs import OutputFilesHook
 from .steady import SteadyTrainingHook
 from .threshold import ScoreThresholdHook
+from .videos import DrawVideosHook
 
-__all__ = ["DrawResultsHook", "OutputFilesHook", "ScoreThresholdHook", "SteadyTrainingHook"]
+__all__ = ["DrawResultsHook", "DrawVideosHook", "OutputFilesHook", "ScoreThresholdHook", "SteadyTrainingHook"]

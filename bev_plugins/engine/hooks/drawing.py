@@ -29,7 +29,9 @@ class DrawResultsHook(Hook):
 
     def before_test(self, runner: Runner) -> None:
         dataset, detector = runner.test_dataloader.dataset, detector_of(runner)
-        self.several = len({dataset.get_data_info(index)["sequence"] for index in range(len(dataset))}) > 1
+        sequences = (dataset.get_data_info(index)["sequence"] for index in range(len(dataset)))
+        first = next(sequences)
+        self.several = any(sequence != first for sequence in sequences)
         if hasattr(detector, "keep_attention"):
             detector.keep_attention = True
 

@@ -1,0 +1,91 @@
+"""Videos of the test sequences."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine.dist import master_only
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from ...datasets import read_view_image
+from ...evaluation.linking import build_tracker, link
+from ...evaluation.metrics import FrameMetric, Record, by_sequence
+from ...evaluation.sequence_files import file_stem
+from ...evaluation.tracking_metric import TrackingMetric
+from ...geometry import PITCH_AREA, PITCH_LINES, Ground
+from ...registry import HOOKS
+from ...visualization import Minimap, VideoWriter, draw_tracks
+
+HEIGHT = 540  # pixels
+MAP_WIDTHS = (240, 960)  # the least and the most
+
+
+class _Gatherer(FrameMetric):
+    """Brings what a video needs, which is no images, from all processes to the first."""
+
+    def __init__(self) -> None:
+        super().__init__("video")
+        self.sequences: Mapping[str, list[Record]] = {}
+
+    def keep(self, sample: Record) -> Record:
+        found = sample["pred_instances"]
+        cameras = [sample.get("pred_camera", view.camera) for view in sample["views"]]
+        record = {"positions": found["positions"], "scores": found["scores"], "cameras": cameras}
+        return record | {key: sample[key] for key in ("ground", "image_paths")}
+
+    def summarise(self, records: list[Record]) -> dict[str, Any]:
+        self.sequences = by_sequence(records)
+        return {}
+
+
+@HOOKS.register_module()
+class DrawVideosHook(Hook):
+    """After testing, writes `out_dir/SEQUENCE.mp4`: the camera views beside a minimap of the tracks.
+
+    The tracks are those of the first `TrackingMetric`, or of the default tracker if there is none.
+    """
+
+    def __init__(self, out_dir: str) -> None:
+        self.out_dir, self.gatherer = Path(out_dir), _Gatherer()
+
+    def before_test(self, runner: Runner) -> None:
+        if self.gatherer not in runner.test_evaluator.metrics:
+            runner.test_evaluator.metrics.append(self.gatherer)
+
+    @master_only
+    def after_test(self, runner: Runner) -> None:
+        metrics = runner.test_evaluator.metrics
+        tracker = next((m.tracker for m in metrics if isinstance(m, TrackingMetric)), build_tracker(None))
+        for sequence, records in self.gatherer.sequences.items():
+            path = self.out_dir / f"{file_stem(sequence)}.mp4"
+            ids = link(tracker, ((each["positions"], each["time"], each["scores"]) for each in records))
+            _write_video(path, records, ids)
+            runner.logger.info(f"Saved {path}")
+
+
+def _write_video(path: Path, records: list[Record], ids: list[np.ndarray]) -> None:
+    # The map has y up, so it would show a left-handed world, such as the pitch, as its mirror image.
+    y_sign = float(np.sign(np.linalg.det(records[0]["cameras"][0].world2cam[:, :3])))
+    minimap = _minimap(records[0]["ground"], y_sign)
+    intervals = np.diff([record["time"] for record in records])
+    with VideoWriter(path, 1 / float(np.median(intervals)) if len(intervals) else 1) as video:
+        for record, tracks in zip(records, ids, strict=True):
+            images = [read_view_image(image) for image in record["image_paths"]]
+            cameras = [
+                replace(each, world2cam=each.world2cam * (1, y_sign, 1, 1)) for each in record["cameras"]
+            ]
+            positions = record["positions"] * (1, y_sign)
+            video.write(draw_tracks(images, cameras, minimap, positions, tracks, record["time"]))
+
+
+def _minimap(ground: Ground, y_sign: float) -> Minimap:
+    markings = None
+    if ground == PITCH_AREA:
+        markings = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in PITCH_LINES.values()])
+    across, along = ground.high - ground.low
+    low, high = sorted(y_sign * y for y in ground.y)
+    width = int(np.clip(HEIGHT * across / along, *MAP_WIDTHS))
+    return Minimap(Ground(ground.x, (low, high)), (HEIGHT, width), markings)
