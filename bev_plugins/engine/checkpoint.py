@@ -21,7 +21,7 @@ FREE_OPTIONS = {
     *("init_cfg", "precision", "score_threshold", "nms_radius", "norm_eval", "frozen_stages", "with_cp"),
     *("view_head", "loss_heatmap", "sigma", "offset_radius", "prior_logit", "assigner", "suppression"),
     *("loss_score", "point_weight", "plain_last_layer", "pitch_weight", "height_weight", "true_pose_epochs"),
-    *("dropout", "num_queries"),
+    *("dropout", "num_queries", "camera"),
 }
 
 

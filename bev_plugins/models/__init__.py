@@ -14,6 +14,7 @@ from .encoders.pooled import PooledGroundNet
 from .encoders.residual import ResidualConvs
 from .encoders.transformer import TransformerMapEncoder
 from .heads.ground import HeatmapHead
+from .heads.pitch_camera import PitchCameraNet
 from .heads.points import BEVPointHead
 from .heads.pose import CameraPoseNet
 from .heads.view import ViewHead
@@ -38,6 +39,7 @@ __all__ = [
     "HeatmapHead",
     "HungarianPointAssigner",
     "MergeNeck",
+    "PitchCameraNet",
     "PointBranch",
     "PooledGroundNet",
     "PoseEstimator",

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,8 @@ from ...errors import InputError
 from ...geometry import Camera, bev_window
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..heads.pose import LOWEST_PITCH
 from ..precision import network_precision
-from ..view_transformers.ground_warp import Warp, map_to_ground
+from ..view_transformers.ground_warp import map_to_ground
 from ..wiring import Part, build_after
 from .base import BEVDetector, require_finite
 from .placing import image_targets, map_targets, only_view, place_image_points
@@ -25,11 +25,12 @@ SURE_SCORE, CROWDED_SHARE = 0.35, 0.9
 
 
 class Encoded(NamedTuple):
-    """The (B, C, h, w) maps that each decoder reads, and the (B, 2) predicted poses."""
+    """The (B, C, h, w) maps that each decoder reads, and what the pose network made of the images."""
 
     image: Tensor
     bev: Tensor | None
-    poses: Tensor | None
+    estimate: Any
+    cameras: list[Camera] | None  # outside training
 
 
 @MODELS.register_module()
@@ -37,7 +38,7 @@ class QueryBEVDetector(BEVDetector):
     """backbone -> neck -> image branch; the same features, warped, -> BEV branch -> fusion -> image branch.
 
     Args:
-        pose_net: Predicts the camera. Without one, each sample's own camera is used.
+        pose_net: Predicts the camera. Without one, or with `camera` "given", each sample's own is used.
         bev_branch: Needs `warp` and `fusion`. Its decoder runs only in training, unless `output` is "bev".
         output: Where the positions come from: the image branch's "feet", its "heads" at an assumed height,
             or the "bev" branch.
@@ -55,6 +56,7 @@ class QueryBEVDetector(BEVDetector):
         bev_branch: Part | None = None,
         fusion: Part | None = None,
         output: str = "feet",
+        camera: str = "predicted",
         true_pose_epochs: int = 0,
         score_threshold: float | str = "auto",
         precision: str = "auto",
@@ -65,11 +67,14 @@ class QueryBEVDetector(BEVDetector):
             raise InputError(
                 f"model.output is '{output}'. Make it 'feet', 'heads' or, with a BEV branch, 'bev'."
             )
+        if camera not in ("predicted", "given"):
+            raise InputError(f"model.camera is '{camera}'. Make it 'predicted' or 'given'.")
+        self.predicts_camera = bool(pose_net) and camera == "predicted"
         self.output, self.true_pose_epochs, self.keep_attention = output, true_pose_epochs, False
         self.backbone = MODELS.build(backbone)
         self.neck = MODELS.build(neck) if neck else None
         features = {"in_channels": self.neck.out_channels if self.neck else self.backbone.feat_dim}
-        self.pose_net = MODELS.build(pose_net, default_args=features) if pose_net else None
+        self.pose_net: Any = MODELS.build(pose_net, default_args=features) if pose_net else None
         self.image_branch = MODELS.build(image_branch, default_args=features)
         self.bev_branch: Any = None
         if bev_branch:
@@ -86,45 +91,53 @@ class QueryBEVDetector(BEVDetector):
         stages = self.backbone(inputs)
         return self.neck(stages) if self.neck else stages[-1]
 
-    def encode(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Encoded:
+    def encode(self, inputs: Tensor, samples: Sequence[BEVDataSample], training: bool) -> Encoded:
         views = [only_view(sample) for sample in samples]
-        features = self.extract_feat(inputs)
-        poses = self.pose_net(inputs, features) if self.pose_net else None
+        features, estimate, cameras = self.extract_feat(inputs), None, None
+        if self.pose_net and (training or self.predicts_camera):
+            estimate = self.pose_net(inputs, features)
+            if not training:
+                require_finite(*estimate)
+                cameras = self.pose_net.cameras(estimate, samples)
+                views = [replace(view, camera=camera) for view, camera in zip(views, cameras, strict=True)]
         image = self.image_branch.encoder(features)
         if not self.bev_branch:
-            return Encoded(image, None, poses)
-        warp: Warp
-        if poses is None or (self.training and _epoch() < self.true_pose_epochs):
-            warp = self.warp.given(features, views, [sample.ground for sample in samples])
+            return Encoded(image, None, estimate, cameras)
+        if self._maps_window and not (training and _epoch() < self.true_pose_epochs):
+            warp = self.warp.predicted(features, views, self.pose_net.pitches(estimate))
         else:
-            warp = self.warp.predicted(features, views, poses[:, 1].clamp(min=LOWEST_PITCH))
+            warp = self.warp.given(features, views, [sample.ground for sample in samples])
         bev = self.bev_branch.encoder(warp.to_map(features))
-        return Encoded(image + self.fusion(bev, warp), bev, poses)
+        return Encoded(image + self.fusion(bev, warp), bev, estimate, cameras)
+
+    @property
+    def _maps_window(self) -> bool:
+        """Whether the BEV branch maps the predicted pose's window, and not the sample's ground."""
+        return self.predicts_camera and self.pose_net.predicts_pose
 
     def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
         """Eq. 4."""
         part = "heads" if self.output == "heads" else "feet"
         with network_precision(self.precision, inputs.device):
-            image, bev, poses = self.encode(inputs, samples)
+            image, bev, estimate, _ = self.encode(inputs, samples, training=True)
             losses = self.image_branch.loss(
                 image, [image_targets(sample, part) for sample in samples], "image"
             )
             if self.bev_branch:
                 losses |= self.bev_branch.loss(bev, [map_targets(sample) for sample in samples], "bev")
-        return losses | (self.pose_net.loss(poses, samples) if self.pose_net else {})
+        return losses | (self.pose_net.loss(estimate, samples) if self.pose_net else {})
 
     def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Any, ...]:
-        """Logits, points, cross-attention and poses. Either of the last two may be None."""
+        """Logits, points, cross-attention and cameras. Either of the last two may be None."""
         with network_precision(self.precision, inputs.device):
-            image, bev, poses = self.encode(inputs, samples)
+            image, bev, _, cameras = self.encode(inputs, samples, training=False)
             if self.output == "bev":
-                return *self.bev_branch(bev), poses
-            return *self.image_branch(image, self.keep_attention), poses
+                return *self.bev_branch(bev), cameras
+            return *self.image_branch(image, self.keep_attention), cameras
 
     def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
-        logits, points, attention, poses = self._forward(inputs, samples)
+        logits, points, attention, cameras = self._forward(inputs, samples)
         require_finite(logits, points)
-        cameras = self.pose_net.cameras(poses, samples) if self.pose_net else None
         for index, sample in enumerate(samples):
             found = InstanceData(scores=logits[index].detach().sigmoid().cpu().numpy())
             found.points = points[index].detach().cpu().numpy().astype(np.float64)
@@ -150,7 +163,7 @@ class QueryBEVDetector(BEVDetector):
         points = fields.pop("points")
         if self.output == "bev":
             fields["positions"] = map_to_ground(
-                points, bev_window(camera) if self.pose_net else sample.ground
+                points, bev_window(camera) if self._maps_window else sample.ground
             )
         else:
             fields["positions"] = place_image_points(points, sample.views[0], camera, self.output)

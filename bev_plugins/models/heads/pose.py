@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from mmcv.cnn import ConvModule
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,6 +12,7 @@ from torch.nn import functional
 from ...geometry import Camera, height_and_pitch, with_pose
 from ...registry import MODELS
 from ...structures import BEVDataSample
+from ..encoders.pyramid import PlacedPyramid
 from ..precision import full_precision
 from ..wiring import Part
 
@@ -31,6 +31,8 @@ class CameraPoseNet(BaseModule):
             is, since the pose shows in how people's size changes over the image.
     """
 
+    predicts_pose = True  # so the warp can be differentiated, and the map is BEV-Net's window
+
     def __init__(
         self,
         in_channels: int,
@@ -44,16 +46,13 @@ class CameraPoseNet(BaseModule):
         super().__init__(init_cfg)
         self.pitch_weight, self.height_weight = pitch_weight, height_weight
         self.backbone = MODELS.build(backbone) if backbone else None
-        widths = [in_channels, *conv_channels]
-        self.convs = nn.ModuleList(
-            ConvModule(before + 2, after, 3, stride=2, padding=1, norm_cfg={"type": "BN"})
-            for before, after in zip(widths, conv_channels, strict=False)
-        )
+        self.convs = PlacedPyramid(in_channels, conv_channels)
+        width = [in_channels, *conv_channels][-1]
         self.height, self.pitch = (
             nn.Sequential(
                 *(
                     nn.Dropout(dropout),
-                    nn.Linear(4 * widths[-1], 512),
+                    nn.Linear(4 * width, 512),
                     nn.ReLU(),
                     nn.Linear(512, 128),
                     nn.ReLU(),
@@ -65,15 +64,7 @@ class CameraPoseNet(BaseModule):
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Tensor:
         """(B, 2) metres and radians, from (B, 3, H, W) images or the detector's (B, C, h, w) features."""
-        maps: Any = self.backbone(images)[-1] if self.backbone else features
-        for conv in self.convs:
-            axes = (torch.linspace(-1, 1, count, device=maps.device) for count in maps.shape[2:])
-            places = (
-                torch.stack(torch.meshgrid(*axes, indexing="ij"), 2)
-                .to(maps.dtype)
-                .expand(len(maps), -1, -1, -1)
-            )
-            maps = conv(torch.cat([maps.permute(0, 2, 3, 1), places], 3).permute(0, 3, 1, 2))
+        maps = self.convs(self.backbone(images)[-1] if self.backbone else features)[-1]
         with full_precision(maps.device):
             pooled = functional.adaptive_avg_pool2d(maps.float(), 2).flatten(1)
             return torch.cat(
@@ -84,6 +75,10 @@ class CameraPoseNet(BaseModule):
         true = poses.new_tensor([height_and_pitch(sample.views[0].camera) for sample in samples])
         height, pitch = (poses - true).square().mean(0)
         return {"loss_height": self.height_weight * height, "loss_pitch": self.pitch_weight * pitch}
+
+    @staticmethod
+    def pitches(poses: Tensor) -> Tensor:
+        return poses[:, 1].clamp(min=LOWEST_PITCH)
 
     @staticmethod
     def cameras(poses: Tensor, samples: Sequence[BEVDataSample]) -> list[Camera]:
