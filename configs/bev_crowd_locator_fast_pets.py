@@ -9,7 +9,8 @@ train_dataloader = dict(
         **pets,
         pipeline=[
             dict(type="LoadViews"),
-            dict(type="RandomViewAffine", flip=0.5, scale=(0.75, 1.3), shift=0.1),
+            dict(type="RandomPastePeople", prob=0.7),
+            dict(type="RandomViewAffine", flip=0.5, scale=(0.7, 1.5), shift=0.15),
             dict(type="ResampleViews"),
             dict(type="RandomViewColor"),
             dict(type="PackViews"),
@@ -17,6 +18,10 @@ train_dataloader = dict(
     ),
 )
 test_dataloader = dict(dataset=pets)
-test_evaluator = [dict(type="GroundMetric"), dict(type="GroundMetric", radius=0.5, prefix="bev@0.5m")]
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=14)
+test_evaluator = [
+    dict(type="GroundMetric"),
+    dict(type="GroundMetric", radius=0.5, prefix="bev@0.5m"),
+    dict(type="TrackingMetric"),
+]
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=16)
 auto_scale_lr = dict(base_batch_size=2)

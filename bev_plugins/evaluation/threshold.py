@@ -22,8 +22,11 @@ def error_counts(frames: Sequence[tuple[Frame, np.ndarray]], radius: float) -> n
 
 
 def choose_threshold(frames: Sequence[tuple[Frame, np.ndarray]], radius: float) -> float:
-    """The middle of the thresholds that score nearly as well as the best, which may be a lucky dip."""
+    """One of the thresholds that score nearly as well as the best, which itself may be a lucky dip.
+
+    It is a quarter of the way up them, since a model is less sure of frames that it has not learnt.
+    """
     errors = error_counts(frames, radius)
     people = sum(len(frame.people) - np.count_nonzero(frame.ignored) for frame, _ in frames)
     good = THRESHOLDS[errors <= errors.min() + TOLERANCE * people]
-    return float(good[len(good) // 2])
+    return float(good[len(good) // 4])

@@ -61,9 +61,10 @@ class BEVDataSample(BaseDataElement):
 
     Data:
         gt_instances: Absent if the frame is unlabelled, and of length 0 if nobody is there. It has
-            `positions` (N, 2) in metres, and may have `ids`, `ignore` and `occluded` (N,), `feet` and
-            `heads` (N, V, 2), and `boxes` (N, V, 4) as (left, top, right, bottom). The last three are in
-            each camera's own pixels. They may lie outside the image, and are NaN where there is none.
+            `positions` (N, 2) in metres, and may have `ids`, `ignore`, `occluded` and `unplaced` (N,),
+            `feet` and `heads` (N, V, 2), and `boxes` (N, V, 4) as (left, top, right, bottom).
+            The last three are in each camera's own pixels. They may lie outside the image, and are NaN
+            where there is none. An `unplaced` person is labelled in the image only; the position is a guess.
         pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score. A single-camera
             model adds `feet` (M, 2), in the camera's own pixels.
         pred_heatmap: From a dense model, (rows, columns) scores on its `GroundGrid`.

@@ -21,10 +21,10 @@ def test_matching_takes_the_most_pairs_then_the_least_distance(seed):
     assert detection_scores([shuffled], 20) == pytest.approx(detection_scores([(people, found)], 20))
 
 
-def test_the_threshold_is_the_middle_of_the_gap_between_true_and_false_scores():
+def test_the_threshold_is_low_in_the_gap_between_true_and_false_scores():
     people = np.array([[0.0, 0], [5, 0]])
     found = np.array([[9.0, 9], [0, 0], [5, 0]])
-    assert choose_threshold([(Frame(people, found), np.array([0.195, 0.9, 0.405]))], 0.5) == 0.3
+    assert choose_threshold([(Frame(people, found), np.array([0.195, 0.9, 0.405]))], 0.5) == 0.25
 
 
 def test_an_ignored_person_is_no_miss_and_excuses_one_detection():
@@ -45,4 +45,4 @@ def test_excused_detections_do_not_raise_the_threshold():
     scores = np.array([0.605, 0.905, 0.605])
     assert choose_threshold([(Frame(people, found, np.array([False, True])), scores)], 0.5) > 0.6
     excused = Frame(people, found, np.array([False, True]), np.array([True, False, False]))
-    assert choose_threshold([(excused, scores)], 0.5) == 0.48
+    assert choose_threshold([(excused, scores)], 0.5) == 0.26

@@ -50,10 +50,14 @@ def prepare(name, photos, **options):
     torch.manual_seed(0)
     np.random.seed(0)
     shrunk = {"dataset.input_size": [96, 128]} if "fast" in name else SHALLOW
-    if load_config(name).model.bev_branch is None:
-        shrunk = {key: value for key, value in shrunk.items() if "bev_branch" not in key}
+    absent = [part for part in ("bev_branch", "pose_net") if not load_config(name).model.get(part)]
+    shrunk = {key: value for key, value in shrunk.items() if key.split(".")[1] not in absent}
     cfg = load_config(name, shrunk | {f"model.{key}": value for key, value in options.items()}, photos)
-    loader = (load_config(FAST, shrunk, photos) if "pets" in name else cfg).train_dataloader
+    loader = (
+        load_config(FAST, {"dataset.input_size": [96, 128]}, photos)
+        if name.endswith(("pets", "soccernet"))
+        else cfg
+    ).train_dataloader
     dataset = DATASETS.build(loader.dataset)
     return cfg, MODELS.build(cfg.model), pseudo_collate([dataset[0], dataset[1]])
 
@@ -71,7 +75,9 @@ def test_the_published_model_has_the_papers_size():
 
 @pytest.mark.parametrize("name", [name for name in shipped_configs() if name.startswith("bev_crowd_locator")])
 def test_every_config_trains_and_predicts_also_on_an_empty_image(name, photos):
-    cfg, model, batch = prepare(name, photos, score_threshold=0.0)
+    cfg, model, batch = prepare(
+        name, photos, score_threshold=0.0, camera="given" if "soccer" in name else "predicted"
+    )
     empty = batch["data_samples"][1]
     empty.gt_instances = empty.gt_instances[:0]
     losses = model(**model.data_preprocessor(batch), mode="loss")
