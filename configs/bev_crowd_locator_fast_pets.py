@@ -9,7 +9,6 @@ train_dataloader = dict(
         **pets,
         pipeline=[
             dict(type="LoadViews"),
-            dict(type="RandomPastePeople", prob=0.7),
             dict(type="RandomViewAffine", flip=0.5, scale=(0.7, 1.5), shift=0.15),
             dict(type="ResampleViews"),
             dict(type="RandomViewColor"),

@@ -17,7 +17,7 @@ class BEVDataset(BaseDataset):
 
     Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
     a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`,
-    `draw_record`, and `rng`, a NumPy generator for all of its randomness.
+    and `rng`, a NumPy generator for all of its randomness.
 
     Its metainfo has `match_radius`, in metres, and may have:
         identity_step: Identities hold across the frames whose number is a multiple of this.
@@ -64,13 +64,5 @@ class BEVDataset(BaseDataset):
 
     def prepare_data(self, index: int) -> Any:
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
-        extras = {
-            "input_size": self.input_size,
-            "rng": np.random.default_rng(seed),
-            "draw_record": self.draw_record,
-        }
+        extras = {"input_size": self.input_size, "rng": np.random.default_rng(seed)}
         return self.pipeline(self.get_data_info(int(index)) | extras)
-
-    def draw_record(self, rng: np.random.Generator) -> dict[str, Any]:
-        """A random record, for transforms that mix frames."""
-        return self.get_data_info(int(rng.integers(len(self))))
