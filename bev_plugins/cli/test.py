@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--video is {arguments.video}, which is a file. Make it a folder.")
     cfg = config_from(arguments)
 
-    from ..engine.launch import test
+    from ..engine.launch import leave_process_group, test
 
     if arguments.out:
         metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
@@ -42,3 +42,4 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.video:
         cfg.default_hooks.videos = {"type": "DrawVideosHook", "out_dir": arguments.video}
     test(cfg, arguments.checkpoint)
+    leave_process_group()

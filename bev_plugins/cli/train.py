@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     cfg = config_from(arguments)
 
-    from ..engine.launch import enable_amp, train
+    from ..engine.launch import enable_amp, leave_process_group, train
 
     if arguments.amp:
         enable_amp(cfg)
@@ -27,3 +27,4 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.resume:
         cfg.resume = True if arguments.resume == "auto" else arguments.resume
     train(cfg)
+    leave_process_group()

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from mmengine import Config
+from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
 from ..models.precision import has_bfloat16
@@ -18,6 +19,12 @@ def enable_amp(cfg: Config) -> None:
         cfg.model.precision = "auto"
     if torch.cuda.is_available() and not has_bfloat16("cuda"):
         cfg.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
+
+
+def leave_process_group() -> None:
+    """For the end of a successful program, where NCCL would otherwise print a warning."""
+    if is_distributed():
+        torch.distributed.destroy_process_group()
 
 
 def train(cfg: Config) -> Runner:

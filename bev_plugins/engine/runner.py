@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import torch
 from mmengine.dist import init_dist, is_distributed, master_only
+from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel
 from mmengine.runner import Runner
 from torch import nn
@@ -20,6 +21,7 @@ from .checkpoint import check_same_model, describe_model, detector_of, read_chec
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
+NOISE = ("Distributed training is not used", '"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
 
 _runs_in_this_process = itertools.count()
 
@@ -34,6 +36,11 @@ class BEVRunner(Runner):
         # Loggers are global and named by the second, so a quick second run would write into the first's.
         if earlier_runs := next(_runs_in_this_process):
             self._timestamp = f"{self.timestamp}_{earlier_runs}"
+
+    def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
+        logger = super().build_logger(*args, **kwargs)
+        logger.addFilter(lambda record: not str(record.msg).startswith(NOISE))
+        return logger
 
     def build_visualizer(self, visualizer: Any = None) -> Any:
         if isinstance(visualizer, dict):
