@@ -1,6 +1,6 @@
 _base_ = "loaders.py"
 
-gsr = dict(type="SoccerNetGSRDataset", data_root="data/SoccerNetGS", cameras="labels", input_size=(544, 960))
+gsr = dict(type="SoccerNetGSRDataset", data_root="data/SoccerNetGS", input_size=(544, 960))
 train_dataloader = dict(
     batch_size=4,
     dataset=dict(

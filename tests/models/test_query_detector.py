@@ -55,7 +55,7 @@ def prepare(name, photos, **options):
     cfg = load_config(name, shrunk | {f"model.{key}": value for key, value in options.items()}, photos)
     loader = (
         load_config(FAST, {"dataset.input_size": [96, 128]}, photos)
-        if name.endswith(("pets", "soccernet"))
+        if "pets" in name or "soccernet" in name
         else cfg
     ).train_dataloader
     dataset = DATASETS.build(loader.dataset)
