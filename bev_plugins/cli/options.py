@@ -25,6 +25,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_launcher_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--local_rank", "--local-rank", help=argparse.SUPPRESS)  # old launchers pass it
 
 
 def config_from(arguments: argparse.Namespace) -> "Config":

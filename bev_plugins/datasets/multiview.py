@@ -100,6 +100,8 @@ class MultiviewDataset(BEVDataset, ABC):
 
     def _opencv_cameras(self, names: Sequence[str], intrinsics: str, unit: float) -> list[Camera]:
         folder = self.root / "calibrations"
+        if not (folder / intrinsics).is_dir():
+            raise InputError(f"{folder / intrinsics} is missing. Check that --data-root suits the config.")
         return [
             read_opencv_camera(
                 name,

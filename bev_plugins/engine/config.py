@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mmengine import Config
+from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
-from .config_check import check_config, check_option
+from .config_check import check_config, check_option, dataset_readers
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 
@@ -49,13 +50,22 @@ def load_config(
         for full_key in _expand(cfg, key):
             check_option(cfg, full_key, value)
             cfg.merge_from_dict({full_key: value})
+    if any(key.startswith("custom_imports") for key in options):
+        try:
+            import_modules_from_strings(**cfg.custom_imports)
+        except (ImportError, TypeError) as error:
+            raise InputError(f"Option custom_imports: {error}. Check it and PYTHONPATH.") from None
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", path.stem))
+    if Path(cfg.work_dir).is_file():
+        raise InputError(f"{cfg.work_dir} is a file. Give a folder with --work-dir.")
     check_config(cfg)
     return cfg
 
 
 def _expand(cfg: Config, key: str) -> Iterator[str]:
     if key.startswith("dataset."):
-        yield from (f"{loader}.{key}" for loader in LOADERS if cfg.get(loader))
+        for loader in filter(cfg.get, LOADERS):
+            readers = dataset_readers(cfg[loader].dataset, f"{loader}.dataset")
+            yield from (path + key.removeprefix("dataset") for path in readers)
     else:
         yield key

@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any
+from difflib import get_close_matches
+from types import NoneType, UnionType
+from typing import Any, get_args
 
 from mmdet import registry
 from mmengine import Config
@@ -15,7 +17,7 @@ from ..errors import InputError, did_you_mean
 RUNNER_KEYS = {
     *inspect.signature(Runner).parameters,
     *("compile", "find_unused_parameters", "model_wrapper_cfg", "runner_type", "sync_bn"),
-    *("activation_checkpointing", "efficient_conv_bn_eval"),
+    *("activation_checkpointing", "efficient_conv_bn_eval", "custom_imports"),
 } - {"cfg"}
 
 # The registry of the parts under a key, by how the key ends. None leaves them unchecked.
@@ -40,16 +42,34 @@ REGISTRIES: dict[str, Registry | None] = {
     "test_cfg": registry.LOOPS,
     "_cfg": None,
     "_fn": None,
+    "clip_grad": None,
 }
 
 # Keys that MMEngine reads itself, before or without a constructor.
 SECTION_KEYS = {
     "dataloader": {*inspect.signature(DataLoader).parameters, "num_batch_per_epoch"},
     "optim_wrapper": {"paramwise_cfg", "constructor"},
+    "clip_grad": {"type", "max_norm", "norm_type", "clip_value", "error_if_nonfinite", "foreach"},
     "randomness": {"seed", "diff_rank_seed", "deterministic"},
     "auto_scale_lr": {"enable", "base_batch_size"},
     "env_cfg": {"cudnn_benchmark", "mp_cfg", "dist_cfg", "resource_limit"},
 }
+
+
+# Taken beside a constructor's own arguments.
+PART_KEYS = {registry.HOOKS: "priority", registry.PARAM_SCHEDULERS: "convert_to_iter_based"}
+# The least value of options that count something.
+COUNTS = {"batch_size": 1, "max_epochs": 1, "num_workers": 0, "seed": 0, "indices": 1, "num_queries": 1}
+
+
+def dataset_readers(dataset: Mapping[str, Any], path: str = "dataset") -> dict[str, Mapping[str, Any]]:
+    """By dotted path, the datasets inside any wrappers, such as RepeatDataset."""
+    if "dataset" in dataset:
+        return dataset_readers(dataset["dataset"], f"{path}.dataset")
+    inner = [
+        dataset_readers(each, f"{path}.datasets.{k}") for k, each in enumerate(dataset.get("datasets", ()))
+    ]
+    return {key: reader for found in inner for key, reader in found.items()} or {path: dataset}
 
 
 def check_option(cfg: Config, key: str, value: Any) -> None:
@@ -91,6 +111,25 @@ def check_config(cfg: Config) -> None:
             raise InputError(f"{cfg.filename} has no '{key}'. Build it on a shipped config, with _base_.")
     for key in sorted(RUNNER_KEYS & cfg.keys()):
         _check(cfg[key], key, None)
+    for key in sorted(cfg.keys() - RUNNER_KEYS):
+        if isinstance(cfg[key], Mapping) and (meant := get_close_matches(key, RUNNER_KEYS, 1, cutoff=0.85)):
+            raise InputError(f"{cfg.filename} sets '{key}', which nothing reads. Did you mean '{meant[0]}'?")
+    _check_best_checkpoint(cfg)
+
+
+def _check_best_checkpoint(cfg: Config) -> None:
+    hook = cfg.get("default_hooks", {}).get("checkpoint") or {}
+    if not hook.get("save_best"):
+        return
+    if not hook.get("rule"):
+        raise InputError(
+            "save_best would guess its direction. Set default_hooks.checkpoint.rule to greater or less."
+        )
+    readers = dataset_readers((cfg.get("val_dataloader") or {}).get("dataset", {})).values()
+    if any(reader.get("split") == "test" for reader in readers):
+        raise InputError(
+            "save_best would choose on test frames. Give val_dataloader held-out training frames."
+        )
 
 
 def _check(node: Any, path: str, parts: Registry | None) -> None:
@@ -102,18 +141,33 @@ def _check(node: Any, path: str, parts: Registry | None) -> None:
         return
     accepted = set().union(*(keys for ending, keys in SECTION_KEYS.items() if _names(path, ending)))
     closed = bool(accepted)
+    names: dict[str, Any] = {}
     if parts is not None and isinstance(node.get("type"), str) and "_scope_" not in node:
         names, closed = _arguments(_find(parts, node["type"], path))
         accepted |= {*names, "type"}
     elif parts is registry.HOOKS and "." in path and "type" not in node:
         raise InputError(f"Option {path}: there is no such hook. Correct its name, or give it a type.")
-    if parts is registry.HOOKS:
-        accepted.add("priority")
+    if parts in PART_KEYS:
+        accepted.add(PART_KEYS[parts])
     for key, value in node.items():
         hint = "" if key in accepted else did_you_mean(str(key), accepted)
         if key not in accepted and (closed or hint):
             raise InputError(f"Option {path}.{key} does not exist.{hint or ' Remove it.'}")
+        _check_number(value, f"{path}.{key}", names.get(key))
         _check(value, f"{path}.{key}", parts)
+
+
+def _check_number(value: Any, path: str, annotation: Any) -> None:
+    least = COUNTS.get(path.rpartition(".")[2])
+    if (
+        least is not None
+        and isinstance(value, int | float | str)
+        and not (type(value) is int and value >= least)
+    ):
+        raise InputError(f"Option {path} is {value!r}. Make it a whole number, {least} or more.")
+    kinds = set(get_args(annotation) if isinstance(annotation, UnionType) else [annotation]) - {NoneType}
+    if kinds in ({int}, {float}) and value is not None and not isinstance(value, (int, *kinds)):
+        raise InputError(f"Option {path} is {value!r}. Make it a {'whole ' * (int in kinds)}number.")
 
 
 def _names(path: str, ending: str) -> bool:
@@ -130,13 +184,13 @@ def _find(parts: Registry, name: str, path: str) -> Any:
     return found
 
 
-def _arguments(part: Any) -> tuple[set[str], bool]:
-    """The names that a part takes, following **kwargs up its bases, and whether those are all."""
+def _arguments(part: Any) -> tuple[dict[str, Any], bool]:
+    """A part's arguments and their types, following **kwargs up its bases, and whether those are all."""
     inits = [vars(base)["__init__"] for base in getattr(part, "__mro__", ())[:-1] if "__init__" in vars(base)]
-    names: set[str] = set()
+    names: dict[str, Any] = {}
     for function in inits or [part]:
         parameters = inspect.signature(function).parameters
-        names |= parameters.keys()
+        names = {name: parameter.annotation for name, parameter in parameters.items()} | names
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             return names, True
     return names, False

@@ -9,6 +9,7 @@ from mmengine import Config
 from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
+from ..errors import InputError
 from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
 
@@ -28,6 +29,10 @@ def leave_process_group() -> None:
 
 
 def train(cfg: Config) -> Runner:
+    if cfg.optim_wrapper.get("type") == "AmpOptimWrapper" and not torch.cuda.is_available():
+        raise InputError(
+            "AmpOptimWrapper needs a GPU. Use OptimWrapper: bfloat16 is on wherever a CPU has it."
+        )
     runner = RUNNERS.build(cfg)
     try:
         runner.train()
@@ -41,7 +46,6 @@ def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
     cfg.load_from, cfg.resume = str(checkpoint), False
     runner = RUNNERS.build(cfg)
     try:
-        runner.load_or_resume()
         return runner.test()
     finally:
         runner.visualizer.close()

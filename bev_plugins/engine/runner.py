@@ -2,7 +2,7 @@
 
 import itertools
 import os
-import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -11,24 +11,57 @@ import torch
 from mmengine.dist import init_dist, is_distributed, master_only
 from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel
-from mmengine.runner import Runner
+from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import nn
 
 from ..errors import InputError
+from ..files import read_text
 from ..models.weights import load_strictly
 from ..registry import RUNNERS
-from .checkpoint import check_same_model, describe_model, detector_of, read_checkpoint, write_checkpoint
+from .checkpoint import (
+    check_same_model,
+    describe_model,
+    detector_of,
+    numbered_checkpoints,
+    read_checkpoint,
+    write_checkpoint,
+)
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
+LAUNCHER_VARIABLES = {"pytorch": "RANK", "slurm": "SLURM_PROCID", "mpi": "OMPI_COMM_WORLD_LOCAL_RANK"}
 NOISE = ("Distributed training is not used", '"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
 
 _runs_in_this_process = itertools.count()
 
 
+def _naming(section: str, build: Callable[..., Any]) -> Callable[..., Any]:
+    """A constructor that rejects its arguments is bad input, however it says so."""
+
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return build(*args, **kwargs)
+        except (ArithmeticError, AssertionError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"Cannot build {section} ({error!r}). Check its options.") from error
+
+    return checked
+
+
 @RUNNERS.register_module()
 class BEVRunner(Runner):
+    build_model = _naming("model", Runner.build_model)
+    build_optim_wrapper = _naming("optim_wrapper", Runner.build_optim_wrapper)
+    build_param_scheduler = _naming("param_scheduler", Runner.build_param_scheduler)
+    build_train_loop = _naming("train_cfg or train_dataloader", Runner.build_train_loop)
+    build_test_loop = _naming("test_dataloader or test_evaluator", Runner.build_test_loop)
+    register_hooks = _naming("the hooks", Runner.register_hooks)
+
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        variable = LAUNCHER_VARIABLES.get(self.launcher)
+        if variable and variable not in os.environ:
+            raise InputError(
+                f"--launcher {self.launcher} needs {variable}. Start with tools/dist_*.sh or srun."
+            )
         if self.distributed and not is_distributed() and not torch.cuda.is_available():
             with patch("torch.cuda.set_device"):  # which each of MMEngine's launchers calls
                 init_dist(self.launcher, **{**env_cfg.get("dist_cfg", {}), "backend": "gloo"})
@@ -66,6 +99,7 @@ class BEVRunner(Runner):
                 **dataloader,
                 "num_workers": workers,
                 "persistent_workers": persistent,
+                "prefetch_factor": dataloader.get("prefetch_factor") if workers else None,
             }
         return Runner.build_dataloader(dataloader, seed, diff_rank_seed)
 
@@ -77,13 +111,16 @@ class BEVRunner(Runner):
         source = latest_checkpoint(Path(self.work_dir)) if self._resume is True else self._resume
         if source:
             self.resume(str(source))
-        elif self._load_from:
+            return
+        if self._resume:
+            self.logger.info(f"{self.work_dir} has no checkpoint to resume from, so training starts anew.")
+        if self._load_from:
             self.load_checkpoint(self._load_from)
 
     def load_checkpoint(self, filename: str) -> dict[str, Any]:
         checkpoint = read_checkpoint(Path(filename))
         if self._resume or isinstance(self._train_loop, dict):  # but fine-tuning may change the model
-            check_same_model(Path(filename), checkpoint, self.cfg.model)
+            check_same_model(Path(filename), checkpoint, self.cfg)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         load_strictly(detector_of(self), checkpoint["state_dict"], filename)
         self._has_loaded = True
@@ -98,7 +135,7 @@ class BEVRunner(Runner):
                 "or start anew from it with --cfg-options load_from=FILE."
             )
         meta, steps = checkpoint["meta"], len(self.train_dataloader)
-        if meta["iter"] != meta["epoch"] * steps:
+        if isinstance(self.train_loop, EpochBasedTrainLoop) and meta["iter"] != meta["epoch"] * steps:
             raise InputError(
                 f"{filename} is at step {meta['iter']} after epoch {meta['epoch']}, but an epoch now has "
                 f"{steps} steps. Resume with the same frames, batch size and number of processes."
@@ -107,6 +144,11 @@ class BEVRunner(Runner):
         self._seed = self.train_dataloader.sampler.seed = meta["seed"]
         self.optim_wrapper.load_state_dict(checkpoint["optimizer"])
         for scheduler, state in zip(self.param_schedulers or [], checkpoint["param_schedulers"], strict=True):
+            if state.get("end", scheduler.end) != scheduler.end:
+                raise InputError(
+                    f"{type(scheduler).__name__} would keep the length that it has in {filename}. "
+                    "Resume with the same max_epochs, or start anew with load_from=FILE."
+                )
             scheduler.load_state_dict(state)
         self.message_hub.update_info_dict(checkpoint["runtime_info"])
         self.logger.info(f"Resumed after epoch {self.epoch}")
@@ -144,7 +186,7 @@ class BEVRunner(Runner):
                     part.compile(**({} if options is True else options))
 
     def _log_env(self, env_cfg: dict[str, Any]) -> None:
-        """One line, not pages: the whole config is saved in the work folder."""
+        """One line, not pages: the whole config is saved beside the log."""
         device = (
             torch.cuda.get_device_name()
             if torch.cuda.is_available()
@@ -154,15 +196,18 @@ class BEVRunner(Runner):
             f"torch {torch.__version__}, {self.world_size} x {device}, seed {self.seed}, in {self.work_dir}"
         )
 
+    @master_only
+    def dump_config(self) -> None:
+        """Beside the log. In the work folder itself it could replace the user's own file."""
+        self.cfg.dump(Path(self.log_dir, "config.py"))
+
     def get_hooks_info(self) -> str:
         return ", ".join(type(hook).__name__ for hook in self.hooks)
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:
     """Found by name, so that it survives a kill at any moment, and the folder being moved."""
-    numbered = {
-        int(found[1]): path
-        for path in work_dir.iterdir()
-        if (found := re.fullmatch(r"epoch_(\d+)\.pth", path.name))
-    }
-    return numbered[max(numbered)] if numbered else None
+    if numbered := numbered_checkpoints(work_dir, "epoch") or numbered_checkpoints(work_dir, "iter"):
+        return numbered[max(numbered)]
+    pointer = work_dir / "last_checkpoint"  # for a CheckpointHook with a folder of its own
+    return Path(read_text(pointer).strip()) if pointer.is_file() else None

@@ -13,7 +13,7 @@ from ..errors import InputError
 def read_weights_file(path: Path) -> dict[str, Any]:
     """The tensors and plain data in a `.pth` or `.safetensors` file."""
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Give the path of a weights file.")
+        raise InputError(f"{path} is not a file. Give the path of the weights, such as W/model.pth.")
     try:
         if path.suffix == ".safetensors":
             from safetensors.torch import load_file

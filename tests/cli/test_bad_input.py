@@ -57,6 +57,14 @@ def test_an_unreadable_image(train, copy, workers, kept, monkeypatch):
         ("randomness.sead=1", "Did you mean 'seed'"),
         ("train_cfg.max_epochs=many", "a number"),
         ("model.score_threshold=50", "from 0 to below 1"),
+        ("train_cfg.max_epochs=1.5", "whole number"),
+        ("train_dataloader.batch_size=0", "1 or more"),
+        ("model.attention.top_k=abc", "whole number"),
+        ("model.backbone.depth=19", "Cannot build model"),
+        ("optim_wrapper.optimizer.lr=-1", "Cannot build optim_wrapper"),
+        ("optim_wrapper.clip_grad.max_nrom=1", "Did you mean 'max_norm'"),
+        ("test_evaluator.0.radius=abc", "a number"),
+        ("default_hooks.checkpoint.save_best=bev/MODA", "greater or less"),
         ("data_root=/x", "--data-root"),
         ("train_cfg.max_epochs", "KEY=VALUE"),
     ],
@@ -71,6 +79,8 @@ def test_a_bad_config(refusal, config, tmp_path):
     path.write_text(config.read_text() + "\nrate = 0.1\nmodel['head']['sigmas'] = 1")
     assert "only a variable" in refusal("train", path, "--cfg-options", "rate=1")
     assert "Did you mean 'sigma'" in refusal("train", path)
+    path.write_text(config.read_text() + "\ntrain_dataloder = dict(batch_size=2)")
+    assert "Did you mean 'train_dataloader'" in refusal("train", path)
     path.write_text("model = dict(")
     assert "mine.py is not a working config" in refusal("train", path)
 
@@ -80,7 +90,14 @@ def test_another_models_weights(score, trained, tmp_path):
     assert "trained with model.attention.gate=learned" in score(
         model, "--cfg-options", "model.attention.gate=released"
     )
-    assert "its attention." in score(model, "--cfg-options", "model.attention.top_k=4")
+    for option in (
+        "model.attention.top_k=4",
+        "model.data_preprocessor.mean=[0,0,0]",
+        "dataset.input_size=[64,64]",
+    ):
+        assert f"trained with {option.partition('=')[0]}=" in score(model, "--cfg-options", option)
+    torch.save(torch.load(model) | {"state_dict": {}}, tmp_path / "empty.pth")
+    assert "it has no" in score(tmp_path / "empty.pth")
     torch.save({"state_dict": {"fc.weight": torch.zeros(1)}}, tmp_path / "other.pth")
     assert "other.pth holds another model's weights" in score(tmp_path / "other.pth")
     torch.save(torch.load(model) | {"format_version": 99}, tmp_path / "newer.pth")

@@ -100,3 +100,59 @@ def test_mmengines_own_runner_trains_and_tests_the_config(config, tmp_path):
     runner.train()
     assert runner.test()["bev/MODA"] == json.loads((tmp_path / "metrics.json").read_text())["bev/MODA"]
     assert (tmp_path / "model.pth").exists()
+
+
+def extended(config, path, text):
+    path.write_text(config.read_text() + text)
+    return path
+
+
+def test_a_config_in_the_work_folder_is_left_alone(config, tmp_path):
+    mine = extended(config, tmp_path / "mine.py", "# a note")
+    run("train", mine, "--work-dir", tmp_path, *SHORT)
+    run("test", mine, tmp_path / "model.pth", "--work-dir", tmp_path, *SHORT)
+    assert mine.read_text().endswith("# a note")
+
+
+def test_resuming_an_earlier_epoch_shelves_the_later_ones(config, tmp_path):
+    run("train", config, "--work-dir", tmp_path, *SHORT, "train_cfg.max_epochs=3")
+    run("train", config, "--work-dir", tmp_path, "--resume", tmp_path / "epoch_2.pth", *SHORT)
+    assert {path.name for path in tmp_path.glob("earlier/*/*")} == {"epoch_3.pth", "model.pth"}
+
+
+def test_a_stock_schedule_is_not_resumed_at_another_length(config, tmp_path, refusal):
+    text = "param_scheduler = [dict(type='OneCycleLR', eta_max=1e-3, by_epoch=False)]"
+    command = "train", extended(config, tmp_path / "stock.py", text), "--work-dir", tmp_path
+    run(*command, *SHORT)
+    assert "same max_epochs" in refusal(*command, "--resume", *SHORT, "train_cfg.max_epochs=4")
+
+
+def test_save_best_needs_held_out_frames(config, tmp_path, refusal):
+    text = """
+frames = dict(_base_.test_dataloader.dataset, **test_dataloader["dataset"])
+val_dataloader = dict(_base_.test_dataloader, dataset=frames)
+val_cfg, val_evaluator = dict(), dict(type="GroundMetric")
+default_hooks = dict(checkpoint=dict(save_best="bev/MODA", rule="greater"))
+"""
+    command = "train", extended(config, tmp_path / "best.py", text), "--work-dir", tmp_path, *SHORT
+    assert "test frames" in refusal(*command)
+    run(*command, "val_dataloader.dataset.split=train", "val_dataloader.dataset.frames=100:")
+    assert len(list(tmp_path.glob("best_*.pth"))) == 1
+
+
+def test_averaged_weights_are_the_ones_saved_and_tested(config, tmp_path):
+    mine = extended(config, tmp_path / "ema.py", "custom_hooks = [dict(type='EMAHook', momentum=0.1)]")
+    run("train", mine, "--work-dir", tmp_path, *SHORT)
+    run("test", mine, tmp_path / "model.pth", "--work-dir", tmp_path, *SHORT)
+    last, key = torch.load(tmp_path / "epoch_2.pth"), "head.heatmap.weight"
+    assert torch.equal(weights(tmp_path / "model.pth")[key], last["state_dict"][key])
+    assert not torch.equal(last["state_dict"][key], last["ema_state_dict"][f"module.{key}"])
+
+
+def test_data_root_reaches_inside_a_dataset_wrapper(config, tmp_path):
+    text = """
+inner = dict(_base_.train_dataloader.dataset)
+train_dataloader = dict(dataset=dict(_delete_=True, type="RepeatDataset", times=2, dataset=inner))
+"""
+    cfg = load_config(extended(config, tmp_path / "twice.py", text), data_root="elsewhere")
+    assert cfg.train_dataloader.dataset.dataset.data_root == "elsewhere"

@@ -10,7 +10,7 @@ from mmengine.runner import Runner
 
 from ...files import write_text
 from ...registry import HOOKS
-from ..checkpoint import describe_model, write_checkpoint
+from ..checkpoint import averaged_weights, describe_model, numbered_checkpoints, write_checkpoint
 
 RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
 CHECKPOINTS = ("epoch_*.pth", "iter_*.pth", "best_*.pth", "last_checkpoint")
@@ -24,11 +24,21 @@ class OutputFilesHook(Hook):
 
     @master_only
     def before_train(self, runner: Runner) -> None:
-        if runner.epoch >= runner.max_epochs:
-            return
         folder = Path(runner.work_dir)
-        patterns = RESULTS if runner.epoch else RESULTS + CHECKPOINTS
-        if earlier := [path for pattern in patterns for path in folder.glob(pattern)]:
+        source = runner.cfg.get("resume")
+        continues = runner.iter > 0 and (source is True or Path(source).parent.resolve() == folder.resolve())
+        earlier = [path for pattern in CHECKPOINTS for path in folder.glob(pattern)]
+        if continues:  # only what came after the checkpoint is another run's
+            reached = {"epoch": runner.epoch, "iter": runner.iter}
+            earlier = [
+                path
+                for unit in reached
+                for n, path in numbered_checkpoints(folder, unit).items()
+                if n > reached[unit]
+            ]
+        if earlier or not continues or runner.iter < runner.max_iters:
+            earlier += [folder / name for name in RESULTS if (folder / name).exists()]
+        if earlier:
             shelf = folder / "earlier" / runner.timestamp
             while shelf.exists():
                 shelf = shelf.with_name(f"{shelf.name}+")
@@ -40,7 +50,8 @@ class OutputFilesHook(Hook):
     @master_only
     def after_train(self, runner: Runner) -> None:
         path = Path(runner.work_dir, "model.pth")
-        write_checkpoint(path, describe_model(runner))
+        with averaged_weights(runner):
+            write_checkpoint(path, describe_model(runner))
         runner.logger.info(f"Saved {path}")
 
     def before_test(self, runner: Runner) -> None:

@@ -13,7 +13,7 @@ from ...datasets.sampler import seeded
 from ...evaluation.samples import frame_of, true_camera_positions
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...registry import DATASETS, HOOKS
-from ..checkpoint import detector_of
+from ..checkpoint import averaged_weights, detector_of
 
 SEED = 2**31 + 1
 
@@ -55,7 +55,11 @@ class ScoreThresholdHook(Hook):
         area_only = dataset.metainfo.get("area_only", False)
         cameraless = dataset.metainfo.get("camera_source") == "none"
         detector.eval()
-        with torch.no_grad(), patch.object(detector, "fixed_threshold", THRESHOLDS[0]):
+        with (
+            torch.no_grad(),
+            averaged_weights(runner),
+            patch.object(detector, "fixed_threshold", THRESHOLDS[0]),
+        ):
             samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
             frames = [
                 (

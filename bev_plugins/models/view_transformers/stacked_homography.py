@@ -27,6 +27,8 @@ class StackedHomography(nn.Module):
         self, in_channels: int, heights: Sequence[float], cell: float = 0.1, plane_conv: bool = False
     ) -> None:
         super().__init__()
+        if not cell > 0:
+            raise InputError(f"The view transformer's cell is {cell}. Make it positive, in metres.")
         if in_channels % len(heights):
             raise InputError(
                 f"{in_channels} channels do not divide among {len(heights)} heights. Change either."
