@@ -87,6 +87,8 @@ class SoccerNetGSRDataset(SoccerNetDataset):
         super().__init__(*args, **kwargs)
 
     def load_data_list(self) -> list[dict[str, Any]]:
+        if self.cameras is None and self.split == "train":
+            raise InputError("Training needs cameras. Set the dataset's cameras to labels, or to a folder.")
         source = {"labels": "labels", None: "none"}.get(self.cameras, "files")
         self._metainfo.update(camera_source=source, gsr_split=self.split, image_id_prefixes={})
         records = super().load_data_list()
@@ -94,19 +96,19 @@ class SoccerNetGSRDataset(SoccerNetDataset):
             return records
         near = [record for record in records if self._moving[record["sequence"]].covers(record["frame"])]
         training = self.split == "train"
-        if len(near) < len(records):
-            print_log(
-                f"{len(records) - len(near)} of {len(records)} {self.split} frames have no camera within "
-                f"{BORROWING_TIME} s, and {'are left out' if training else 'take the nearest one'}.",
-                "current",
-                logging.WARNING,
-            )
         covered = {record["sequence"] for record in near}
         bare = sorted({record["sequence"] for record in records} - covered)
         if bare and not (training and near):
             raise InputError(
                 f"cameras='{self.cameras}' gives no camera for {bare[0]} in {self.root / self.split}. Name a "
                 "folder of camera files, or None for a model that predicts the camera."
+            )
+        if len(near) < len(records):
+            print_log(
+                f"{len(records) - len(near)} of {len(records)} {self.split} frames have no camera within "
+                f"{BORROWING_TIME} s, and {'are left out' if training else 'take the nearest one'}.",
+                "current",
+                logging.WARNING,
             )
         return near if training else records
 

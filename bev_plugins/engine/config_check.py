@@ -115,6 +115,10 @@ def check_config(cfg: Config) -> None:
         if isinstance(cfg[key], Mapping) and (meant := get_close_matches(key, RUNNER_KEYS, 1, cutoff=0.85)):
             raise InputError(f"{cfg.filename} sets '{key}', which nothing reads. Did you mean '{meant[0]}'?")
     _check_best_checkpoint(cfg)
+    readers = dataset_readers(cfg.test_dataloader.get("dataset", {})).values()
+    predicts_camera = cfg.model.get("pose_net") and cfg.model.get("camera") != "given"
+    if not predicts_camera and any(reader.get("cameras", "") is None for reader in readers):
+        raise InputError("With cameras=None the model must predict the camera. Give the dataset cameras.")
 
 
 def _check_best_checkpoint(cfg: Config) -> None:

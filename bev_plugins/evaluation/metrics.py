@@ -108,7 +108,9 @@ class GroundMetric(FrameMetric):
         }
         if not any(name.startswith("MODA") for name in scores):
             print_log(
-                "Nobody is in the scored frames: MODA and recall are undefined.", "current", logging.WARNING
+                "No test frame has a labelled person: MODA and recall are undefined.",
+                "current",
+                logging.WARNING,
             )
         return scores
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry import Ground
+from ..geometry import HEAD_HEIGHT, Camera, Ground
 from .detection import Frame
 
 TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predicted camera's error out
@@ -21,8 +21,13 @@ def inside(ground: Ground, positions: np.ndarray) -> np.ndarray:
 def true_camera_positions(sample: Mapping[str, Any]) -> np.ndarray:
     """(M, 2) metres: the detections as the true camera places them; NaN above its horizon."""
     found = sample["pred_instances"]
+    return placed_by(sample["views"][0].camera, found) if "pred_camera" in sample else found["positions"]
+
+
+def placed_by(camera: Camera, found: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(M, 2) metres of the image points that the model found, which are heads if it gives those."""
     return (
-        sample["views"][0].camera.to_plane(found["feet"]) if "pred_camera" in sample else found["positions"]
+        camera.to_plane(found["heads"], HEAD_HEIGHT) if "heads" in found else camera.to_plane(found["feet"])
     )
 
 

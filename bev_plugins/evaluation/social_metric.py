@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..geometry import height_and_pitch, with_pose
 from ..registry import METRICS
 from .metrics import FrameMetric, Record
-from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, inside, true_camera_positions
+from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, inside, placed_by, true_camera_positions
 from .social import Crowd, chamfer, is_pitched, nearest_distances, social_scores
 
 
@@ -65,7 +65,7 @@ class SocialDistanceMetric(FrameMetric):
             )
         if self.reference_pose is not None:
             reference = with_pose(camera, *self.reference_pose)
-            side = Crowd(reference.to_plane(found["feet"]), reference)
+            side = Crowd(placed_by(reference, found), reference)
             scores["chamfer_reference_camera"] = chamfer(truth.peaks, side.peaks)
         return scores
 

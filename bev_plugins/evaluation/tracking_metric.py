@@ -36,7 +36,7 @@ class TrackingMetric(FrameMetric):
         radius: The farthest match on the ground, in metres; by default the dataset's.
         regions: (P, 2) polygons in metres, or "penalty_areas". Adds `region_NAME`, for what is inside them.
         tracker: `PointTracker`'s arguments, and preset="sort" for SORT's lifecycle.
-        result_dir: Where `results` goes; by default the work folder.
+        result_dir: Where `results` goes; by default the work folder. With "", nothing is written.
     """
 
     def __init__(

@@ -55,6 +55,11 @@ class Camera:
         """(3,) position in the world, in metres."""
         return -np.linalg.solve(self.world2cam[:, :3], self.world2cam[:, 3])
 
+    @property
+    def is_reflected(self) -> bool:
+        """Whether its world is left-handed."""
+        return bool(np.linalg.det(self.world2cam[:, :3]) < 0)
+
     def depth(self, points: np.ndarray) -> np.ndarray:
         """(...,) metres along the optical axis, of (..., 3) world points."""
         return points @ self.world2cam[2, :3] + self.world2cam[2, 3]

@@ -8,6 +8,8 @@ import numpy as np
 
 from .camera import Camera
 
+HEAD_HEIGHT = 1.75  # metres at which a head is taken to be, as in BEVCrowdLocator's paper
+
 
 @dataclass(frozen=True)
 class Ground:

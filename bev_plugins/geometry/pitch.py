@@ -51,4 +51,5 @@ PITCH_AREA = Ground(
     (-HALF_LENGTH - MARGIN, HALF_LENGTH + MARGIN), (-HALF_WIDTH - MARGIN, HALF_WIDTH + MARGIN)
 )
 PITCH_LINES = _lines()  # SoccerNet's name of each line on the ground, to its (P, 2) polyline
+PITCH_SEGMENTS = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in PITCH_LINES.values()])
 PENALTY_AREAS = np.stack([_box(end, *PENALTY_AREA) for end in (-1, 1)])  # (2, 4, 2), left then right

@@ -66,7 +66,7 @@ class BEVDataSample(BaseDataElement):
             The last three are in each camera's own pixels. They may lie outside the image, and are NaN
             where there is none. An `unplaced` person is labelled in the image only; the position is a guess.
         pred_instances: `positions` (M, 2) in metres and `scores` (M,), by falling score. A single-camera
-            model adds `feet` (M, 2), in the camera's own pixels.
+            model adds `feet` (M, 2), and `heads` if it finds those, in the camera's own pixels.
         pred_heatmap: From a dense model, (rows, columns) scores on its `GroundGrid`.
         pred_camera: From a model that predicts its camera, the one that placed the positions.
     """

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..geometry import Ground, GroundGrid, apply_affine
+from ..geometry import PITCH_AREA, PITCH_SEGMENTS, Ground, GroundGrid, apply_affine
 from ..structures import View
 from .canvas import WHITE, Colour, draw_paths, heat_colours
 
@@ -55,19 +55,28 @@ def warp_to_view(levels: np.ndarray, grid: GroundGrid, view: View) -> np.ndarray
 class GroundMap:
     """A heatmap from above, as large as fits into (H, W).
 
-    It has x to the right and y up, or with `x_up`, x up and y to the left.
+    It has x to the right and y up, or with `x_up`, x up and y to the left. A left-handed world needs
+    `y_down`, or it would be drawn as its mirror image.
     """
 
     def __init__(
-        self, heatmap: np.ndarray, grid: GroundGrid, size: tuple[int, int], x_up: bool = False
+        self,
+        heatmap: np.ndarray,
+        grid: GroundGrid,
+        size: tuple[int, int],
+        x_up: bool = False,
+        y_down: bool = False,
     ) -> None:
-        self.grid, self.x_up = grid, x_up
-        levels = np.rot90(heatmap[::-1], int(x_up)).astype(np.float32)
+        self.grid, self.x_up, self.y_down = grid, x_up, y_down
+        levels = np.rot90(heatmap if y_down else heatmap[::-1], int(x_up)).astype(np.float32)
         height, width = (round(side * min(np.divide(size, levels.shape))) for side in levels.shape)
         self.scale = np.divide((width, height), levels.shape[::-1])
         self.image = heat_colours(cv2.resize(levels, (width, height)))
         lines = np.zeros_like(self.image)
-        draw_paths(lines, self.pixels(metre_lines(grid.ground)), (50, 50, 60))
+        if grid.ground == PITCH_AREA:
+            draw_paths(lines, self.pixels(PITCH_SEGMENTS), (130, 130, 140))
+        else:
+            draw_paths(lines, self.pixels(metre_lines(grid.ground)), (50, 50, 60))
         self.image = np.maximum(self.image, lines)
 
     def draw(self, paths: np.ndarray, colour: Colour, width: int = 1) -> None:
@@ -77,4 +86,5 @@ class GroundMap:
     def pixels(self, positions: np.ndarray) -> np.ndarray:
         """Where (..., 2) metres are in `image`."""
         (x, y), (rows, columns) = np.moveaxis(self.grid.to_map(positions), -1, 0), self.grid.shape
-        return np.stack([rows - y, columns - x] if self.x_up else [x, rows - y], -1) * self.scale - 0.5
+        down = y if self.y_down else rows - y
+        return np.stack([down, columns - x] if self.x_up else [x, down], -1) * self.scale - 0.5

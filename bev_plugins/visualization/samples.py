@@ -22,17 +22,22 @@ def draw_inputs(images: np.ndarray, sample: BEVDataSample) -> np.ndarray:
 
 
 def draw_result(
-    sample: BEVDataSample, grid: GroundGrid | None, radius: float, area_only: bool = False
+    sample: BEVDataSample,
+    grid: GroundGrid | None,
+    radius: float,
+    area_only: bool = False,
+    camera_source: str | None = None,
 ) -> np.ndarray:
     """The images and the ground, with hits, misses and false alarms at `radius` metres.
 
     Args:
         grid: That of a dense model's `pred_heatmap`. None for a single-camera model, which has `feet`.
         area_only: The dataset's rule that nobody outside the sample's ground counts.
+        camera_source: The dataset's, where its cameras are not simply the true ones.
     """
     images = [read_view_image(path) for path in sample.image_paths]
     if grid is None:
-        return draw_standing_points(images[0], sample, radius, area_only)
+        return draw_standing_points(images[0], sample, radius, area_only, camera_source)
     marks = outcome_marks(sample, sample.pred_instances.positions, radius, area_only)
     views = tile(
         [
@@ -40,7 +45,8 @@ def draw_result(
             for image, view in zip(images, sample.views, strict=True)
         ]
     )
-    ground = GroundMap(sample.pred_heatmap, grid, (views.shape[0], 2 * VIEW_WIDTH))
+    size = views.shape[0], 2 * VIEW_WIDTH
+    ground = GroundMap(sample.pred_heatmap, grid, size, y_down=sample.views[0].camera.is_reflected)
     for positions, colour in marks.values():
         ground.draw(rings(positions), colour, 2)
     picture = stack([views, ground.image], 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..evaluation.risk import SAFE_DISTANCE, density_map, local_risk
-from ..evaluation.samples import true_camera_positions
+from ..evaluation.samples import placed_by
 from ..evaluation.social import is_pitched
 from ..geometry import GroundGrid, apply_affine
 from ..structures import BEVDataSample, View
@@ -21,24 +21,27 @@ ATTENTION_PANELS = 4
 
 
 def draw_standing_points(
-    image: np.ndarray, sample: BEVDataSample, radius: float, area_only: bool
+    image: np.ndarray, sample: BEVDataSample, radius: float, area_only: bool, camera_source: str | None
 ) -> np.ndarray:
     """The camera's (H, W, 3) image above and the ground below; outcomes on the left and risk on the right.
 
     A white dot is a detection. Where the camera was predicted, the ground shows where that one puts people,
-    while the image's outcomes are those under the true camera.
+    while the image's outcomes are those under the dataset's, if it has one. A stand-in has no ground to draw.
     """
     camera, found = sample.views[0].camera, sample.pred_instances
+    if camera_source == "none":
+        camera = sample.pred_camera
     panel, view = scaled(image, View.of(camera), PANEL_WIDTH)
     grid = GroundGrid(sample.ground, max(sample.ground.high - sample.ground.low) / MAP_CELLS)
     risk = local_risk(density_map(grid.to_map(found.positions), grid.shape), grid.cell) / FULL_RISK
     placing = replace(view, camera=sample.get("pred_camera", camera))
     risk_panel = with_heat(panel, warp_to_view(risk, grid, placing))
     ground, risk_ground = (
-        GroundMap(levels, grid, view.size, is_pitched(camera)) for levels in (0 * risk, risk)
+        GroundMap(levels, grid, view.size, is_pitched(camera), camera.is_reflected)
+        for levels in (0 * risk, risk)
     )
 
-    in_image = outcome_marks(sample, true_camera_positions(sample.to_dict()), radius, area_only)
+    in_image = outcome_marks(sample, placed_by(camera, found.to_dict()), radius, area_only)
     for positions, colour in reversed(in_image.values()):
         draw_dots(panel, apply_affine(view.ori2input, camera.project_plane(positions)[0]), 6, colour)
     on_ground = outcome_marks(sample, found.positions, radius, area_only)
@@ -50,7 +53,10 @@ def draw_standing_points(
         draw_dots(plan.image, plan.pixels(found.positions), 2, WHITE)
 
     draw_text(panel, f"{sample.sequence}, frame {sample.frame}", (0, 0))
-    above, below = ("true camera", "predicted camera") if "pred_camera" in sample else ("image", "ground")
+    if camera_source == "stand_in":
+        return stack([panel, legend("image", in_image, PANEL_WIDTH)], 0)
+    own = {"labels": "label camera", "none": "image"}.get(camera_source or "", "true camera")
+    above, below = (own, "predicted camera") if "pred_camera" in sample else ("image", "ground")
     left = [panel, legend(above, in_image, PANEL_WIDTH), ground.image, legend(below, on_ground, PANEL_WIDTH)]
     right = [risk_panel, _risk_legend(), risk_ground.image]
     rows = [stack([stack(left, 0), stack(right, 0)], 1)]

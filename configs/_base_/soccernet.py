@@ -17,5 +17,9 @@ train_dataloader = dict(
 )
 test_dataloader = dict(dataset=gsr)
 tracking = dict(type="TrackingMetric", regions="penalty_areas", tracker=dict(noise=0.3, speed=4, agility=2))
-test_evaluator = [dict(type="GroundMetric"), tracking, dict(**tracking, radius=2.405, prefix="track@2.4m")]
+test_evaluator = [
+    dict(type="GroundMetric"),
+    tracking,
+    dict(**tracking, radius=2.405, prefix="track@2.4m", result_dir=""),
+]
 auto_scale_lr = dict(base_batch_size=4)

@@ -27,15 +27,15 @@ def test_lines_correct_a_guess_that_is_metres_out(seed):
     assert np.median(errors) < 0.3
 
 
-def test_a_picture_with_no_pitch_places_nobody():
+def test_a_guess_with_no_lines_to_back_it_places_nobody():
     view = View.of(Broadcast(0, 1, SIZE, 1).shots[0].camera)
-    camera = fit_to_maps(
-        view, np.full((68, 120), len(PITCH_LINES)), np.zeros((2, 68, 120)), np.full((2, 17, 30), -60.0)
-    )
+    no_lines = np.full((68, 120), len(PITCH_LINES))
+    camera = fit_to_maps(view, no_lines, np.zeros((2, 68, 120)), position_targets(view, (17, 30)))
+    assert camera.is_reflected
     assert np.isnan(camera.to_plane(np.array([[0, 0], [480, 539.0]]))).all()
 
 
-def test_the_fast_config_trains_and_tests_with_either_camera(tmp_path):
+def test_the_fast_config_trains_and_tests_with_either_camera(tmp_path, refusal):
     for split in ("train", "test"):
         write_gsr_clip(tmp_path, split, 1, frames=3, seed=0, size=(144, 256))
     options = ["--data-root", tmp_path, "--work-dir", tmp_path / "work", "--cfg-options"]
@@ -45,6 +45,18 @@ def test_the_fast_config_trains_and_tests_with_either_camera(tmp_path):
         (["model.camera=given"], "track/MOTA_label_camera", "track/MOTA"),
         (["dataset.cameras=None"], "track@2.4m/MOTA", "track/MOTA_label_camera"),
     ):
-        run("test", "bev_crowd_locator_fast_soccernet", tmp_path / "work/model.pth", *options, *extra)
+        run(
+            "test",
+            "bev_crowd_locator_fast_soccernet",
+            tmp_path / "work/model.pth",
+            "--show-dir",
+            tmp_path / "shown",
+            *options,
+            *extra,
+        )
         scores = json.loads((tmp_path / "work/metrics.json").read_text())
         assert present in scores and absent not in scores
+    assert len(list(tmp_path.glob("work/results/*.zip"))) == 2  # one for each kind of camera
+    train = "train", "bev_crowd_locator_fast_soccernet", *options, "dataset.cameras=None"
+    assert "Training needs cameras" in refusal(*train)
+    assert "must predict the camera" in refusal(*train, "model.camera=given")

@@ -6,10 +6,12 @@ import pytest
 import torch
 from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
+from scipy.spatial.distance import cdist
 
 from bev_plugins.engine.config import load_config, shipped_configs
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
+from bev_plugins.evaluation.samples import true_camera_positions
 from bev_plugins.geometry import Ground, apply_affine, with_pose
 from bev_plugins.models.detectors.placing import image_targets, map_targets, place_image_points
 from bev_plugins.registry import DATASETS, MODELS
@@ -200,3 +202,12 @@ def test_the_pose_net_trains_alone_then_jointly_on_cityuhks_layout(photos, tmp_p
     }
     assert wanted <= json.loads((tmp_path / "metrics.json").read_text()).keys()
     assert len(list((tmp_path / "shown").iterdir())) == 2
+
+
+def test_heads_are_placed_again_as_heads_by_the_true_camera(photos):
+    _, model, batch = prepare(FAST, photos, output="heads", score_threshold=0.0, bev_branch=None)
+    predicted = predict(model, batch)[0]
+    model.predicts_camera = False
+    given = predict(model, batch)[0].pred_instances.positions
+    again = true_camera_positions(predicted.to_dict())
+    assert cdist(again[np.isfinite(again).all(1)], given).min(1).max() < 1e-6

@@ -41,7 +41,8 @@ class DrawResultsHook(Hook):
         metainfo, detector = runner.test_dataloader.dataset.metainfo, detector_of(runner)
         for sample in outputs:
             grid = detector.view_transformer.grid(sample.ground) if "pred_heatmap" in sample else None
-            picture = draw_result(sample, grid, metainfo["match_radius"], metainfo.get("area_only", False))
+            rules = metainfo["match_radius"], metainfo.get("area_only", False), metainfo.get("camera_source")
+            picture = draw_result(sample, grid, *rules)
             if self.out_dir:
                 prefix = f"{file_stem(sample.sequence)}_" if self.several else ""
                 write_image(Path(self.out_dir, f"{prefix}{sample.frame:08d}.jpg"), picture)

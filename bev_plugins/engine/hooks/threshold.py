@@ -10,7 +10,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from ...datasets.sampler import seeded
-from ...evaluation.samples import frame_of, true_camera_positions
+from ...evaluation.samples import frame_of
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...registry import DATASETS, HOOKS
 from ..checkpoint import averaged_weights, detector_of
@@ -24,7 +24,7 @@ class ScoreThresholdHook(Hook):
 
     The frames are augmented afresh, since the model is surer of those it has learnt than of new ones.
     It chooses after the last epoch, and before scoring weights from an earlier one.
-    Feet are placed by the true camera, so that the error of a predicted one does not sway the choice.
+    It uses the dataset's cameras, so that the error of a predicted one does not sway the choice.
 
     Args:
         max_frames: How many training frames to use, evenly spread.
@@ -53,27 +53,17 @@ class ScoreThresholdHook(Hook):
         workers = runner.cfg.train_dataloader.get("num_workers", 0)
         loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
         area_only = dataset.metainfo.get("area_only", False)
-        cameraless = dataset.metainfo.get("camera_source") == "none"
         detector.eval()
         with (
             torch.no_grad(),
             averaged_weights(runner),
             patch.object(detector, "fixed_threshold", THRESHOLDS[0]),
+            patch.object(detector, "predicts_camera", False, create=True),
         ):
             samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
+            labelled = ((each, each["pred_instances"]) for each in samples if "gt_instances" in each)
             frames = [
-                (
-                    frame_of(
-                        sample,
-                        sample["pred_instances"]["positions"]
-                        if cameraless
-                        else true_camera_positions(sample),
-                        area_only,
-                    ),
-                    sample["pred_instances"]["scores"],
-                )
-                for sample in samples
-                if "gt_instances" in sample
+                (frame_of(each, found["positions"], area_only), found["scores"]) for each, found in labelled
             ]
         frames = [frame for share in all_gather_object(frames) for frame in share]
         detector.chosen_threshold.fill_(choose_threshold(frames, dataset.metainfo["match_radius"]))

@@ -11,11 +11,12 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from ...datasets import read_view_image
+from ...errors import InputError
 from ...evaluation.linking import build_tracker, link
 from ...evaluation.metrics import FrameMetric, Record, by_sequence
 from ...evaluation.sequence_files import file_stem
 from ...evaluation.tracking_metric import TrackingMetric
-from ...geometry import PITCH_AREA, PITCH_LINES, Ground
+from ...geometry import PITCH_AREA, PITCH_SEGMENTS, Ground
 from ...registry import HOOKS
 from ...visualization import Minimap, VideoWriter, draw_tracks
 
@@ -52,6 +53,10 @@ class DrawVideosHook(Hook):
         self.out_dir, self.gatherer = Path(out_dir), _Gatherer()
 
     def before_test(self, runner: Runner) -> None:
+        if not runner.test_dataloader.dataset.metainfo.get("identity_step"):
+            raise InputError(
+                "This dataset's images are not sequences, so --video has no tracks. Use --show-dir."
+            )
         if self.gatherer not in runner.test_evaluator.metrics:
             runner.test_evaluator.metrics.append(self.gatherer)
 
@@ -68,7 +73,7 @@ class DrawVideosHook(Hook):
 
 def _write_video(path: Path, records: list[Record], ids: list[np.ndarray]) -> None:
     # The map has y up, so it would show a left-handed world, such as the pitch, as its mirror image.
-    y_sign = float(np.sign(np.linalg.det(records[0]["cameras"][0].world2cam[:, :3])))
+    y_sign = -1 if records[0]["cameras"][0].is_reflected else 1
     minimap = _minimap(records[0]["ground"], y_sign)
     intervals = np.diff([record["time"] for record in records])
     with VideoWriter(path, 1 / float(np.median(intervals)) if len(intervals) else 1) as video:
@@ -82,9 +87,7 @@ def _write_video(path: Path, records: list[Record], ids: list[np.ndarray]) -> No
 
 
 def _minimap(ground: Ground, y_sign: float) -> Minimap:
-    markings = None
-    if ground == PITCH_AREA:
-        markings = np.concatenate([np.stack([line[:-1], line[1:]], 1) for line in PITCH_LINES.values()])
+    markings = PITCH_SEGMENTS if ground == PITCH_AREA else None
     across, along = ground.high - ground.low
     low, high = sorted(y_sign * y for y in ground.y)
     width = int(np.clip(HEIGHT * across / along, *MAP_WIDTHS))

@@ -3,12 +3,11 @@
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import Camera, apply_affine, inside_image
+from ...geometry import HEAD_HEIGHT, Camera, apply_affine, inside_image
 from ...structures import BEVDataSample, View
 from ..heads.points import PointTargets
 from ..view_transformers.ground_warp import ground_to_map
 
-HEAD_HEIGHT = 1.75  # metres, as the paper assumes
 PLANE_HEIGHTS = {"feet": 0.0, "heads": HEAD_HEIGHT}
 
 

@@ -12,7 +12,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from ...errors import InputError
-from ...geometry import Camera, bev_window
+from ...geometry import HEAD_HEIGHT, Camera, bev_window
 from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..precision import network_precision
@@ -168,9 +168,13 @@ class QueryBEVDetector(BEVDetector):
         else:
             fields["positions"] = place_image_points(points, sample.views[0], camera, self.output)
         fields["feet"] = camera.project_plane(fields["positions"])[0]
+        if self.output == "heads":
+            fields["heads"] = camera.project_plane(fields["positions"], HEAD_HEIGHT)[0]
         placed = np.isfinite(fields["feet"]).all(1)
         if lost := np.count_nonzero(fields["scores"][~placed] > SURE_SCORE):
-            _warn(sample, f"{lost} points are above the horizon, so they have no place on the ground")
+            _warn(
+                sample, f"{lost} points are above the horizon, or no camera was found, so they are left out"
+            )
         return InstanceData(**{name: values[placed] for name, values in fields.items()})
 
 

@@ -1,11 +1,13 @@
 """A broadcast camera, from the football pitch that it shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -22,6 +24,8 @@ POSITION_UNIT = 20.0  # metres
 POSITION_LEVEL = 2  # the level of the pyramid that says where each cell is
 POSITION_WEIGHT = 0.002  # in the fit, against 1 for a point on a line
 SURE_OF_LINE = 0.6
+ON_LINE = 0.5  # metres
+FEWEST_LINE_CELLS = 20  # that must lie on a line, for a fit to be believed
 
 
 class PitchMaps(NamedTuple):
@@ -114,13 +118,17 @@ def fit_to_maps(view: View, names: np.ndarray, offsets: np.ndarray, positions: n
     weights = np.full(len(pixels), POSITION_WEIGHT)
     fitted = fit_camera(name, size, pixels, guesses, lines, weights=weights, start=start, strict=False)
     # The pitch's world is left-handed, so a camera that is not a reflection has fitted its mirror image.
-    cameras = [each for each in (fitted, start) if each and np.linalg.det(each.world2cam[:, :3]) < 0]
-    return cameras[0] if cameras else _looking_up(view.camera)
+    if fitted and fitted.is_reflected:
+        found = np.nan_to_num(fitted.to_plane(on_lines[names < len(PITCH_LINES)]), nan=1e6)
+        if np.count_nonzero(_line_tree().query(found)[0] < ON_LINE) >= FEWEST_LINE_CELLS:
+            return fitted
+    return _looking_up(view.camera)
 
 
 def _looking_up(camera: Camera) -> Camera:
-    """For a picture with no pitch in it. Everything is above its horizon, so nobody gets a position."""
-    return Camera.looking_at(camera.name, camera.size, (0, 0, 10), (0, 0, 11), 1.0)
+    """For a picture whose lines fix no camera. Everything is above its horizon, so nobody gets a position."""
+    upwards = Camera.looking_at(camera.name, camera.size, (0, 0, 10), (0, 0, 11), 1.0)
+    return replace(upwards, world2cam=upwards.world2cam * (1, -1, 1, 1))
 
 
 def _cell_pixels(view: View, size: Sequence[int], shifts: np.ndarray | float = 0.0) -> np.ndarray:
@@ -158,3 +166,8 @@ def _line_points() -> tuple[np.ndarray, np.ndarray]:
             np.column_stack([np.interp(np.arange(0, along[-1], LINE_STEP), along, axis) for axis in line.T])
         )
     return np.repeat(np.arange(len(lines)), list(map(len, lines))), np.concatenate(lines)
+
+
+@cache
+def _line_tree() -> KDTree:
+    return KDTree(_line_points()[1])
