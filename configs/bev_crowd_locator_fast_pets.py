@@ -22,5 +22,5 @@ test_evaluator = [
     dict(type="GroundMetric", radius=0.5, prefix="bev@0.5m"),
     dict(type="TrackingMetric"),
 ]
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=16)
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=20)
 auto_scale_lr = dict(base_batch_size=2)

@@ -17,21 +17,14 @@ class RandomViewAffine(BaseTransform):
         flip: The probability of a horizontal flip.
         scale: The range of the zoom about the centre.
         shift: The largest shift, as a share of the width and of the height.
-        prob: The probability of changing a frame at all. The others show the borders as a test does.
     """
 
     def __init__(
-        self,
-        flip: float = 0.5,
-        scale: tuple[float, float] = (0.6, 1.4),
-        shift: float = 0.2,
-        prob: float = 1.0,
+        self, flip: float = 0.5, scale: tuple[float, float] = (0.6, 1.4), shift: float = 0.2
     ) -> None:
-        self.flip, self.scale, self.shift, self.prob = flip, scale, shift, prob
+        self.flip, self.scale, self.shift = flip, scale, shift
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        if self.prob < 1 and results["rng"].random() >= self.prob:
-            return results
         views = tuple(view.moved(self._draw(results["rng"], view.size)) for view in results["views"])
         return {**results, "views": views}
 
