@@ -21,12 +21,15 @@ def build_tracker(options: Mapping[str, Any] | None) -> PointTracker:
         raise InputError(f"Correct the tracker's options: {error}") from None
 
 
-def link(tracker: PointTracker, frames: Iterable[tuple[np.ndarray, float, np.ndarray]]) -> list[np.ndarray]:
+def link(
+    tracker: PointTracker, frames: Iterable[tuple[np.ndarray, float, np.ndarray]], hindsight: bool = False
+) -> list[np.ndarray]:
     """The (M,) ids for each ((M, 2) metres, seconds, (M,) scores). A NaN position is `UNCONFIRMED`."""
-    tracker.reset()
-    linked = []
-    for positions, time, scores in frames:
-        placed, ids = np.isfinite(positions).all(1), np.full(len(positions), UNCONFIRMED)
-        ids[placed] = tracker.update(positions[placed], time, scores[placed])
-        linked.append(ids)
+    steps = [(np.isfinite(frame[0]).all(1), *frame) for frame in frames]
+    found = tracker.link(
+        ((points[placed], time, scores[placed]) for placed, points, time, scores in steps), hindsight
+    )
+    linked = [np.full(len(placed), UNCONFIRMED) for placed, *_ in steps]
+    for ids, (placed, *_), own in zip(linked, steps, found, strict=True):
+        ids[placed] = own
     return linked

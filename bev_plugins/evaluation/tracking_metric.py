@@ -36,6 +36,7 @@ class TrackingMetric(FrameMetric):
         radius: The farthest match on the ground, in metres; by default the dataset's.
         regions: (P, 2) polygons in metres, or "penalty_areas". Adds `region_NAME`, for what is inside them.
         tracker: `PointTracker`'s arguments, and preset="sort" for SORT's lifecycle.
+        hindsight: Gives a track its id from its first detection on, which a live stream cannot.
         result_dir: Where `results` goes; by default the work folder. With "", nothing is written.
     """
 
@@ -44,6 +45,7 @@ class TrackingMetric(FrameMetric):
         radius: float | None = None,
         regions: Sequence[ArrayLike] | str | None = None,
         tracker: Mapping[str, Any] | None = None,
+        hindsight: bool = False,
         result_dir: str | None = None,
         prefix: str = "track",
     ) -> None:
@@ -52,7 +54,7 @@ class TrackingMetric(FrameMetric):
         super().__init__(prefix)
         self.radius, self.result_dir = radius, result_dir
         self.regions = None if regions is None else _polygons(regions)
-        self.tracker = build_tracker(tracker)
+        self.tracker, self.hindsight = build_tracker(tracker), hindsight
 
     def keep(self, sample: Record) -> Record:
         found, step = sample["pred_instances"], self.dataset_meta.get("identity_step")
@@ -80,7 +82,7 @@ class TrackingMetric(FrameMetric):
         for index, suffix in enumerate(records[0]["placements"]):
             for frames in sequences.values():
                 steps = ((each["placements"][suffix], each["time"], each["scores"]) for each in frames)
-                for record, ids in zip(frames, link(self.tracker, steps), strict=True):
+                for record, ids in zip(frames, link(self.tracker, steps, self.hindsight), strict=True):
                     record |= {"ids": ids, "positions": record["placements"][suffix]}
             groups = {}
             if on_ground:

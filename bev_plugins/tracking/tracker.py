@@ -1,6 +1,7 @@
 """Which detection continues which track, and when tracks begin and end."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,7 @@ TRACK = np.dtype(
         ("mean", float, (2, 2)),
         ("covariance", float, (2, 2)),
         ("id", np.int64),
+        ("birth", np.int64),  # how many tracks began before it
         ("seen", float),  # seconds in view
         ("unseen", float),  # seconds since the last detection
         ("streak", np.int64),  # consecutive frames with a match
@@ -81,7 +83,8 @@ class PointTracker:
         """Forgets everything, for a new sequence. Ids start again from 1."""
         self._tracks = np.zeros(0, TRACK)
         self._time = 0.0
-        self._frames = self._last_id = 0
+        self._frames = self._last_id = self._births = 0
+        self._latest = np.zeros(0, np.int64)  # the birth of each of the last frame's detections' tracks
 
     def update(self, positions: ArrayLike, time: float, scores: ArrayLike | None = None) -> np.ndarray:
         """The (N,) ids of one frame's detections; `UNCONFIRMED` (-1) for those that have none yet.
@@ -108,18 +111,34 @@ class PointTracker:
         strangers = np.delete(np.arange(len(points)), columns)
         born = np.zeros(len(strangers), TRACK)
         born["mean"], born["covariance"] = kalman.start(points[strangers], self.noise, self.speed)
-        born["id"] = UNCONFIRMED
+        born["id"], born["birth"] = UNCONFIRMED, self._births + np.arange(len(born))
+        self._births += len(born)
         owners = np.empty(len(points), np.intp)
         owners[columns], owners[strangers] = rows, len(tracks) + np.arange(len(born))
         self._tracks = tracks = np.concatenate([tracks, born])
         tracks["seen"][owners] += interval
         tracks["unseen"][owners] = 0
+        self._latest = tracks["birth"][owners]
 
         shown = self._confirmed(tracks)[owners]
         unnamed = owners[shown & (tracks["id"][owners] == UNCONFIRMED)]
         tracks["id"][unnamed] = self._last_id + 1 + np.arange(len(unnamed))
         self._last_id += len(unnamed)
         return np.where(shown, tracks["id"][owners], UNCONFIRMED)
+
+    def link(
+        self, frames: Iterable[tuple[ArrayLike, float, ArrayLike | None]], hindsight: bool = False
+    ) -> list[np.ndarray]:
+        """Resets, then gives the ids for a whole recording, whose frames are `update`'s arguments.
+
+        With `hindsight`, a track that was ever confirmed has its id from its first detection on.
+        """
+        self.reset()
+        steps = [(self.update(*frame), self._latest) for frame in frames]
+        earned = np.full(self._births, UNCONFIRMED)
+        for ids, births in steps:
+            earned[births] = np.maximum(earned[births], ids)
+        return [earned[births] if hindsight else ids for ids, births in steps]
 
     def _advance(self, time: float) -> float:
         """Brings the tracks that last so long to `time`, and returns the interval."""

@@ -179,3 +179,11 @@ def mvdet_scores(reference, tracker):
 def test_the_defaults_on_mvdets_wildtrack_detections(reference):
     scores = mvdet_scores(reference, PointTracker())
     assert scores["IDF1"] > 91.5 and scores["MOTA"] > 88.9  # measured: 91.64 and 88.97; never tune on these
+
+
+def test_hindsight_names_a_newcomers_first_detections_but_no_stray_one():
+    frames = [([[0, 0]], 0.0, None), ([[0, 0], [5, 5], [9, 0]], 0.1, None)]
+    frames += [([[5, 5], [0, 0]], time, None) for time in (0.2, 0.3)]
+    online, later = ([ids.tolist() for ids in PointTracker().link(frames, flag)] for flag in (False, True))
+    assert online == [[1], [1, -1, -1], [-1, 1], [2, 1]]
+    assert later == [[1], [1, 2, -1], [2, 1], [2, 1]]
