@@ -18,6 +18,7 @@ PANEL_WIDTH = 640
 MAP_CELLS = 512  # along the ground's longer side, as in BEV-Net
 FULL_RISK = 4  # people, where the colours end
 ATTENTION_PANELS = 4
+LARGEST_ZOOM = 6.0
 
 
 def draw_standing_points(
@@ -78,7 +79,16 @@ def _attention(image: np.ndarray, sample: BEVDataSample, index: int) -> np.ndarr
     found, model_view = sample.pred_instances, sample.views[0]
     panel, view = scaled(image, View.of(model_view.camera), 2 * (PANEL_WIDTH + GAP) // ATTENTION_PANELS - GAP)
     weights = np.asarray(found.attention[index], np.float32)
-    map2panel = view.ori2input @ np.linalg.inv(model_view.resized(weights.shape).ori2input)
+    map2ori = np.linalg.inv(model_view.resized(weights.shape).ori2input)
+    attended = np.vstack([apply_affine(map2ori, np.argwhere(weights > 0)[:, ::-1]), found.feet[index]])
+    zoom = np.min(view.camera.size[::-1] / (1.5 * np.ptp(attended, axis=0) + 1))
+    if zoom > 2:  # a query that sees only a window would be a speck
+        middle = apply_affine(view.ori2input, (attended.min(0) + attended.max(0)) / 2)
+        closer = np.diag([min(zoom, LARGEST_ZOOM)] * 2 + [1.0])
+        closer[:2, 2] = np.divide(view.size[::-1], 2) - closer[0, 0] * middle
+        view = view.moved(closer)
+        panel = cv2.warpAffine(image, view.ori2input[:2], view.size[::-1])
+    map2panel = view.ori2input @ map2ori
     levels = cv2.warpAffine(
         weights / (weights.max() or 1), map2panel[:2], view.size[::-1], borderMode=cv2.BORDER_REPLICATE
     )
