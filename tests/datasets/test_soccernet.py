@@ -109,8 +109,8 @@ def test_bad_labels_are_named(tmp_path, old, new, message):
 
 def test_a_real_label_file(reference, tmp_path):
     labels = json.loads((reference / "soccernet-sample/Labels-GameState.fragment.json").read_text())
-    write_clip(tmp_path / "train/SNGS-060", CAMERAS[:1], labels)
-    [record] = read(tmp_path, "train", cameras=None)
+    write_clip(tmp_path / "valid/SNGS-060", CAMERAS[:1], labels)
+    [record] = read(tmp_path, "valid", cameras=None)
     assert record["people"]["feet"].tolist() == [[[941.5, 1027]]]
     assert record["people"]["positions"][0] == pytest.approx([-0.3053, 24.1001], abs=1e-4)
 

@@ -156,3 +156,17 @@ train_dataloader = dict(dataset=dict(_delete_=True, type="RepeatDataset", times=
 """
     cfg = load_config(extended(config, tmp_path / "twice.py", text), data_root="elsewhere")
     assert cfg.train_dataloader.dataset.dataset.data_root == "elsewhere"
+
+
+def test_an_iteration_based_run_resumes_too(config, tmp_path):
+    text = """
+train_cfg = dict(_delete_=True, type="IterBasedTrainLoop", max_iters=2)
+default_hooks = dict(checkpoint=dict(by_epoch=False, interval=2))
+log_processor = dict(by_epoch=False)
+"""
+    command = "train", extended(config, tmp_path / "steps.py", text), "--work-dir", tmp_path
+    run(*command, *SHORT)
+    run(*command, "--resume", *SHORT, "train_cfg.max_iters=4")
+    assert [path.name for path in tmp_path.glob("earlier/*/*")] == ["model.pth"]
+    assert torch.load(tmp_path / "model.pth")["score_threshold"] is not None
+    assert (tmp_path / "iter_4.pth").exists()
