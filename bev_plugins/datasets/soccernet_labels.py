@@ -57,7 +57,7 @@ class GSRClip(Clip):
         lines = [(pixels, PITCH_LINES[name]) for name, pixels in self.lines.get(frame, {}).items()]
         camera = fit_camera("broadcast", self.size, box_feet(boxes[whole]), positions[whole], lines)
         # A few lines can fit the pitch's mirror image too.
-        return camera if camera and np.linalg.det(camera.world2cam[:, :3]) < 0 else None
+        return camera if camera and camera.is_reflected else None
 
 
 def read_gsr_clip(folder: Path, split_digit: int) -> GSRClip:

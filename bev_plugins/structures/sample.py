@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from mmengine.structures import BaseDataElement, InstanceData
 
-from ..geometry import Camera, Ground, resize_matrix
+from ..geometry import Camera, Ground, apply_affine, resize_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,11 @@ class View:
     def resized(self, size: tuple[int, int]) -> Self:
         """The view as a map of (H, W) holds it, such as the features of this input."""
         return self.moved(resize_matrix(size[1] / self.size[1], size[0] / self.size[0]), size)
+
+    def original_pixels(self, shifts: np.ndarray | float = 0.0) -> np.ndarray:
+        """(H, W, 2): the camera's pixel that each pixel of the input shows, once moved by `shifts`."""
+        centres = np.stack(np.meshgrid(np.arange(self.size[1]), np.arange(self.size[0])), -1) + shifts
+        return apply_affine(np.linalg.inv(self.ori2input), centres)
 
     def unit_matrix(self) -> np.ndarray:
         """(3, 3) from the camera's pixels to `grid_sample`'s coordinates: -1 to 1 across the input."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry import Camera, bev_window
 from .crowd import Crowd
+from .plane import to_xy
 
 FEWEST, MOST = 5, 80
 DENSEST = 0.6  # people per square metre of the BEV window
@@ -47,7 +48,7 @@ def _party(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         offsets, paces = gap * ranks, np.full(size, 0.15)
     offsets = offsets - offsets.mean() + rng.normal(0, 0.07, (size, 2)) @ [1, 1j]
     turned = np.stack([offsets, paces]) * np.exp(2j * np.pi * rng.random())
-    points = np.stack([turned.real, turned.imag], -1)
+    points = to_xy(turned)
     return points[0], points[1]
 
 

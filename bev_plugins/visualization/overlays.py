@@ -47,7 +47,7 @@ def scaled(image: np.ndarray, view: View, width: int) -> tuple[np.ndarray, View]
 def warp_to_view(levels: np.ndarray, grid: GroundGrid, view: View) -> np.ndarray:
     """A (rows, columns) map of the ground as the view sees it: (H, W), and 0 off the map."""
     coarse = view.resized((view.size[0] // 2, view.size[1] // 2))  # undistorting every pixel is slow
-    pixels = apply_affine(np.linalg.inv(coarse.ori2input), np.indices(coarse.size)[::-1].transpose(1, 2, 0))
+    pixels = coarse.original_pixels()
     cells = np.nan_to_num(grid.to_map(view.camera.to_plane(pixels)) - 0.5, nan=-1).clip(-1, max(grid.shape))
     return cv2.resize(cv2.remap(levels, cells.astype(np.float32), None, cv2.INTER_LINEAR), view.size[::-1])
 

@@ -1,4 +1,5 @@
 # Our design: point queries in both branches, proposed from convolutional maps at stride 8.
+_base_ = "fast.py"
 
 head = dict(
     type="BEVPointHead",
@@ -9,19 +10,6 @@ head = dict(
 )
 model = dict(
     type="QueryBEVDetector",
-    data_preprocessor=dict(type="ViewPreprocessor"),
-    backbone=dict(
-        type="ResNet",
-        depth=18,
-        num_stages=3,
-        strides=(1, 2, 2),
-        dilations=(1, 1, 1),
-        out_indices=(1, 2),
-        frozen_stages=0,
-        norm_eval=False,
-        init_cfg=dict(type="PretrainedBackbone", checkpoint="hf://timm/resnet18.a1_in1k"),
-    ),
-    neck=dict(type="MergeNeck", in_channels=[128, 256], out_channels=64, num_convs=1),
     image_branch=dict(
         type="PointBranch",
         encoder=dict(type="ResidualConvs", dilations=(2, 4, 1), norm_cfg=dict(type="BN")),
@@ -36,11 +24,4 @@ model = dict(
         head=head,
     ),
     fusion=dict(type="WarpFusion", hidden=64),
-    score_threshold="auto",
-    precision="auto",
-)
-optim_wrapper = dict(
-    type="OptimWrapper",
-    clip_grad=dict(max_norm=10),
-    optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05, fused=True),
 )

@@ -1,21 +1,8 @@
 # Our design: HAM over stacked homographies, for any number of cameras in any order.
-_base_ = "loaders.py"
+_base_ = ["fast.py", "loaders.py"]
 
 model = dict(
     type="DenseBEVDetector",
-    data_preprocessor=dict(type="ViewPreprocessor"),
-    backbone=dict(
-        type="ResNet",
-        depth=18,
-        num_stages=3,
-        strides=(1, 2, 2),
-        dilations=(1, 1, 1),
-        out_indices=(1, 2),
-        frozen_stages=0,
-        norm_eval=False,
-        init_cfg=dict(type="PretrainedBackbone", checkpoint="hf://timm/resnet18.a1_in1k"),
-    ),
-    neck=dict(type="MergeNeck", in_channels=[128, 256], out_channels=64, num_convs=1),
     attention=dict(type="HAMNeck", gate="learned", mix=True, spatial_channels=4),
     view_transformer=dict(type="StackedHomography", heights=[0.0, 0.55, 1.1, 1.65], cell=0.1),
     encoder=dict(type="PooledGroundNet"),
@@ -27,8 +14,6 @@ model = dict(
         nms_radius=0.5,
         loss_heatmap=dict(type="HeatmapFocalLoss"),
     ),
-    score_threshold="auto",
-    precision="auto",
 )
 train_dataloader = dict(
     dataset=dict(
@@ -43,8 +28,3 @@ train_dataloader = dict(
     )
 )
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=12)
-optim_wrapper = dict(
-    type="OptimWrapper",
-    clip_grad=dict(max_norm=10),
-    optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05, fused=True),
-)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ...registry import MODELS
-from ..encoders.transformer import feed_forward, sine_positions, tokens, xavier_matrices
+from ..encoders.transformer import layer_options, sine_positions, tokens, xavier_matrices
 from ..precision import full_precision
 from .queries import PointDecoder, Queries
 
@@ -31,17 +31,8 @@ class ConditionalDecoder(PointDecoder):
         super().__init__()
         self.out_channels = in_channels
         self.embedding = nn.Embedding(num_queries, in_channels)
-        attention = {
-            "embed_dims": in_channels,
-            "num_heads": num_heads,
-            "attn_drop": dropout,
-            "proj_drop": dropout,
-        }
-        layer = {
-            "self_attn_cfg": attention,
-            "cross_attn_cfg": {**attention, "cross_attn": True},
-            "ffn_cfg": feed_forward(in_channels, hidden, dropout),
-        }
+        layer = layer_options(in_channels, num_heads, hidden, dropout)
+        layer["cross_attn_cfg"] = {**layer["self_attn_cfg"], "cross_attn": True}
         self.transformer = ConditionalDetrTransformerDecoder(num_layers, layer)
         xavier_matrices(self.transformer)
 

@@ -1,4 +1,4 @@
-"""Standing-point queries proposed from the map, which learn in minutes where learned ones take days."""
+"""Standing-point queries proposed from the map, which learn far sooner than learned ones."""
 
 from collections.abc import Sequence
 

@@ -19,8 +19,11 @@ def sine_positions(maps: Tensor) -> Tensor:
     return tokens(SinePositionalEncoding(maps.shape[1] // 2, normalize=True)(None, maps))
 
 
-def feed_forward(channels: int, hidden: int, dropout: float) -> dict[str, Any]:
-    return {"embed_dims": channels, "feedforward_channels": hidden, "ffn_drop": dropout}
+def layer_options(channels: int, num_heads: int, hidden: int, dropout: float) -> dict[str, Any]:
+    """For a layer of MMDetection's DETR encoder or decoder."""
+    attention = {"embed_dims": channels, "num_heads": num_heads, "attn_drop": dropout, "proj_drop": dropout}
+    feed_forward = {"embed_dims": channels, "feedforward_channels": hidden, "ffn_drop": dropout}
+    return {"self_attn_cfg": attention, "ffn_cfg": feed_forward}
 
 
 def xavier_matrices(module: nn.Module) -> None:
@@ -45,13 +48,7 @@ class TransformerMapEncoder(nn.Module):
         super().__init__()
         self.out_channels = channels
         self.projection = nn.Conv2d(in_channels, channels, 1)
-        attention = {
-            "embed_dims": channels,
-            "num_heads": num_heads,
-            "attn_drop": dropout,
-            "proj_drop": dropout,
-        }
-        layer = {"self_attn_cfg": attention, "ffn_cfg": feed_forward(channels, hidden, dropout)}
+        layer = layer_options(channels, num_heads, hidden, dropout)
         self.transformer = DetrTransformerEncoder(num_layers, layer)
         xavier_matrices(self.transformer)
 

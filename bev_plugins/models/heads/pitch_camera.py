@@ -109,11 +109,14 @@ def line_targets(view: View, size: Sequence[int]) -> tuple[np.ndarray, np.ndarra
 def fit_to_maps(view: View, names: np.ndarray, offsets: np.ndarray, positions: np.ndarray) -> Camera:
     """The camera for (h, w) line numbers, their (2, h, w) offsets, and (2, h', w') guessed metres."""
     name, size = view.camera.name, view.camera.size
-    pixels, guesses = _cell_pixels(view, positions.shape[1:]).reshape(-1, 2), positions.reshape(2, -1).T
+    pixels, guesses = (
+        view.resized(positions.shape[1:]).original_pixels().reshape(-1, 2),
+        positions.reshape(2, -1).T,
+    )
     kept = np.flatnonzero(inside_image(pixels, size) & _on_pitch(guesses))[::7]
     pixels, guesses = pixels[kept], guesses[kept].astype(np.float64)
     start = fit_camera(name, size, pixels, guesses, tolerance=size[1] / 8, strict=False)
-    on_lines = _cell_pixels(view, names.shape, np.moveaxis(offsets, 0, 2) - 0.5)
+    on_lines = view.resized(names.shape).original_pixels(np.moveaxis(offsets, 0, 2) - 0.5)
     lines = [(on_lines[names == number], line) for number, line in enumerate(PITCH_LINES.values())]
     weights = np.full(len(pixels), POSITION_WEIGHT)
     fitted = fit_camera(name, size, pixels, guesses, lines, weights=weights, start=start, strict=False)
@@ -131,15 +134,9 @@ def _looking_up(camera: Camera) -> Camera:
     return replace(upwards, world2cam=upwards.world2cam * (1, -1, 1, 1))
 
 
-def _cell_pixels(view: View, size: Sequence[int], shifts: np.ndarray | float = 0.0) -> np.ndarray:
-    """(h, w, 2) original pixels of the cells' centres, each moved by `shifts` cells."""
-    centres = np.stack(np.meshgrid(np.arange(size[1]), np.arange(size[0])), 2) + shifts
-    return apply_affine(np.linalg.inv(view.resized((size[0], size[1])).ori2input), centres)
-
-
 def position_targets(view: View, size: Sequence[int]) -> np.ndarray:
     """(2, h, w) metres. Beyond the pitch they stop at its surround, which tells the fit to pass them over."""
-    pixels = _cell_pixels(view, size)
+    pixels = view.resized((size[0], size[1])).original_pixels()
     positions = np.where(
         inside_image(pixels, view.camera.size)[..., None], view.camera.to_plane(pixels), np.nan
     )

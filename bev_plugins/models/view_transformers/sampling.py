@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...geometry import Camera, GroundGrid, apply_affine, inside_image
+from ...geometry import Camera, GroundGrid, inside_image
 from ...structures import View
 
 OUTSIDE = -3.0  # a grid_sample coordinate that reads only zeros, even from a map of one pixel
@@ -49,9 +49,5 @@ def _plane_pixels(
 @torch.inference_mode(False)
 def content_mask(views: tuple[View, ...], size: tuple[int, int], device: torch.device) -> Tensor:
     """(V, 1, h, w): which pixels of feature maps of `size` (h, w) show the picture, and not padding."""
-    centres = np.stack(np.meshgrid(np.arange(size[1]), np.arange(size[0])), -1).astype(np.float64)
-    masks = [
-        inside_image(apply_affine(np.linalg.inv(view.resized(size).ori2input), centres), view.camera.size)
-        for view in views
-    ]
+    masks = [inside_image(view.resized(size).original_pixels(), view.camera.size) for view in views]
     return torch.from_numpy(np.stack(masks)[:, None]).to(device)
