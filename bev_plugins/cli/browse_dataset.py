@@ -20,6 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     from mmengine.registry import init_default_scope
 
     from ..datasets import SeededSampler
+    from ..evaluation.sequence_files import picture_name
     from ..images import write_image
     from ..registry import DATASETS
     from ..visualization import draw_inputs
@@ -27,8 +28,11 @@ def run(arguments: argparse.Namespace) -> None:
     init_default_scope(cfg.default_scope)
     dataset = DATASETS.build(cfg[f"{arguments.split}_dataloader"].dataset)
     folder = arguments.output_dir or Path(cfg.work_dir, "browse")
-    for index in islice(SeededSampler(dataset, seed=cfg.randomness.seed), max(arguments.count, 0)):
+    indices = list(islice(SeededSampler(dataset, seed=cfg.randomness.seed), max(arguments.count, 0)))
+    several = len({dataset.get_data_info(index)["sequence"] for index in indices}) > 1
+    for index in indices:
         item = dataset[index]
-        picture = draw_inputs(item["inputs"].permute(0, 2, 3, 1).numpy(), item["data_samples"])
-        write_image(folder / f"{item['data_samples'].frame:08d}.jpg", picture)
+        sample = item["data_samples"]
+        picture = draw_inputs(item["inputs"].permute(0, 2, 3, 1).numpy(), sample)
+        write_image(folder / picture_name(sample.sequence, sample.frame, several), picture)
     print(f"The pictures are in {folder}")

@@ -16,6 +16,11 @@ def file_stem(sequence: str) -> str:
     return re.sub(r"[^\w. -]", lambda found: quote(found[0], safe=""), sequence)
 
 
+def picture_name(sequence: str, frame: int, several_sequences: bool) -> str:
+    """Frame numbers repeat between sequences, so with several the name has both."""
+    return f"{file_stem(sequence)}_{frame:08d}.jpg" if several_sequences else f"{frame:08d}.jpg"
+
+
 class FrameRows(NamedTuple):
     """One frame's (M,) scores and, where known, its (M, 2) metres, (M,) ids and (M, 2) pixels."""
 

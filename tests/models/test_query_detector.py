@@ -211,3 +211,8 @@ def test_heads_are_placed_again_as_heads_by_the_true_camera(photos):
     given = predict(model, batch)[0].pred_instances.positions
     again = true_camera_positions(predicted.to_dict())
     assert cdist(again[np.isfinite(again).all(1)], given).min(1).max() < 1e-6
+
+
+def test_browsing_several_scenes_keeps_every_picture(photos, tmp_path):
+    run("browse_dataset", FAST, "--data-root", photos, "--count", 6, "--output-dir", tmp_path)
+    assert len(list(tmp_path.iterdir())) == 6

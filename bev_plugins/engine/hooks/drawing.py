@@ -7,7 +7,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ...evaluation.sequence_files import file_stem
+from ...evaluation.sequence_files import picture_name
 from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample
@@ -44,7 +44,7 @@ class DrawResultsHook(Hook):
             rules = metainfo["match_radius"], metainfo.get("area_only", False), metainfo.get("camera_source")
             picture = draw_result(sample, grid, *rules)
             if self.out_dir:
-                prefix = f"{file_stem(sample.sequence)}_" if self.several else ""
-                write_image(Path(self.out_dir, f"{prefix}{sample.frame:08d}.jpg"), picture)
+                name = picture_name(sample.sequence, sample.frame, self.several)
+                write_image(Path(self.out_dir, name), picture)
             if self.wait_time is not None:
                 show(picture, self.wait_time)
