@@ -1,8 +1,21 @@
-"""Pictures, as (H, W, 3) uint8 RGB arrays."""
+"""Pictures, as (H, W, 3) uint8 RGB arrays. Each name loads on first use, since some need torch."""
 
-from .minimap import Minimap, draw_tracks
-from .samples import draw_inputs, draw_result
-from .video import VideoWriter
-from .window import require_display, show
+from importlib import import_module
+from typing import Any
 
-__all__ = ["Minimap", "VideoWriter", "draw_inputs", "draw_result", "draw_tracks", "require_display", "show"]
+_MODULES = {
+    "Minimap": "minimap",
+    "VideoWriter": "video",
+    "draw_inputs": "samples",
+    "draw_result": "samples",
+    "draw_tracks": "minimap",
+    "require_display": "window",
+    "show": "window",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
