@@ -18,10 +18,11 @@ from .base import BEVDetector, require_finite
 
 @MODELS.register_module()
 class DenseBEVDetector(BEVDetector):
-    """backbone -> neck -> attention -> view_transformer -> encoder -> head, and `view_head` on the neck.
+    """backbone -> neck -> reducer -> attention -> view_transformer -> encoder -> head.
 
-    Each part after the neck is given the `out_channels` of the one before as `in_channels`, and the
-    attention is given `num_planes`. `inputs` is always (views, 3, H, W): every sample's views in turn.
+    `view_head` reads the neck. Each part after the neck is given the `out_channels` of the one before as
+    `in_channels`, and the attention is given `num_planes`. `inputs` is always (views, 3, H, W): every
+    sample's views in turn.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class DenseBEVDetector(BEVDetector):
         view_transformer: Part,
         encoder: Part,
         head: Part,
+        reducer: Part | None = None,
         attention: Part | None = None,
         view_head: Part | None = None,
         score_threshold: float | str = "auto",
@@ -42,9 +44,10 @@ class DenseBEVDetector(BEVDetector):
         self.backbone = MODELS.build(backbone)
         self.neck = MODELS.build(neck)
         self.view_head = build_after(self.neck, view_head) if view_head else None
-        num_planes = len(view_transformer["heights"])
-        self.attention = build_after(self.neck, attention, num_planes=num_planes) if attention else None
-        self.view_transformer = build_after(self.attention or self.neck, view_transformer)
+        self.reducer = build_after(self.neck, reducer) if reducer else None
+        last, num_planes = self.reducer or self.neck, len(view_transformer["heights"])
+        self.attention = build_after(last, attention, num_planes=num_planes) if attention else None
+        self.view_transformer = build_after(self.attention or last, view_transformer)
         self.encoder = build_after(self.view_transformer, encoder)
         self.head = build_after(self.encoder, head)
         self.to(memory_format=torch.channels_last)
@@ -59,6 +62,8 @@ class DenseBEVDetector(BEVDetector):
         if len({grid.shape for grid in self._grids(samples)}) > 1:
             raise InputError("A batch has ground areas of different sizes. Set its batch_size to 1.")
         with network_precision(self.precision, features.device):
+            if self.reducer:
+                features = self.reducer(features)
             if self.attention:
                 views = tuple(view for sample in samples for view in sample.views)
                 features = self.attention(features, content_mask(views, features.shape[2:], features.device))
@@ -78,7 +83,7 @@ class DenseBEVDetector(BEVDetector):
         require_finite(logits, offsets)
         threshold = self.score_threshold
         for sample, grid, heatmap, offset in zip(
-            samples, self._grids(samples), logits.sigmoid(), offsets, strict=True
+            samples, self._grids(samples), self.head.scores(logits), offsets, strict=True
         ):
             sample.pred_heatmap = heatmap.numpy()
             sample.pred_instances = self.head.decode(sample.pred_heatmap, offset.numpy(), grid, threshold)

@@ -1,4 +1,4 @@
-"""The published ground net, for a fixed set of cameras in a fixed order."""
+"""The published ground nets, for a fixed set of cameras in a fixed order."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,29 @@ from ...errors import InputError
 from ...registry import MODELS
 
 
-def _conv(in_channels: int, out_channels: int, dilation: int = 1, stride: int = 1) -> nn.Module:
+def relu_conv(in_channels: int, out_channels: int, dilation: int = 1, stride: int = 1) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(in_channels, out_channels, 3, stride, dilation, dilation), nn.ReLU(inplace=True)
     )
+
+
+def all_views(samples: Sequence[tuple[Tensor, Tensor]], num_views: int) -> Tensor:
+    """(B * V, C, rows, columns) from what the view transformer gave for each sample."""
+    for maps, _ in samples:
+        if len(maps) != num_views:
+            raise InputError(
+                f"The model takes {num_views} cameras, but this frame has {len(maps)}. "
+                "Set model.encoder.num_views and train again, or use a _fast config, which takes any number."
+            )
+    return samples[0][0] if len(samples) == 1 else torch.cat([maps for maps, _ in samples])
+
+
+def _side_by_side(maps: Tensor, num_views: int) -> Tensor:
+    """(B, V * C + 2, h, w) from (B * V, C, h, w): each sample's views, then two coordinate maps."""
+    views = maps.permute(0, 2, 3, 1).unflatten(0, (-1, num_views))
+    across, down = (torch.linspace(-1, 1, maps.shape[axis], device=maps.device) for axis in (3, 2))
+    coordinates = torch.stack(torch.meshgrid(across, down, indexing="xy"), -1).to(maps.dtype)
+    return torch.cat([*views.unbind(1), coordinates.expand(len(views), -1, -1, -1)], 3).permute(0, 3, 1, 2)
 
 
 @MODELS.register_module()
@@ -23,27 +42,31 @@ class ConvGroundNet(nn.Module):
     def __init__(self, in_channels: int, num_views: int, channels: int = 128) -> None:
         super().__init__()
         self.num_views, self.out_channels = num_views, channels
-        self.per_view = _conv(in_channels, channels, stride=2)
+        self.per_view = relu_conv(in_channels, channels, stride=2)
         self.joint = nn.Sequential(
-            _conv(num_views * channels + 2, channels),
-            _conv(channels, channels, 2),
-            _conv(channels, channels, 4),
+            relu_conv(num_views * channels + 2, channels),
+            relu_conv(channels, channels, 2),
+            relu_conv(channels, channels, 4),
         )
-        self.output = _conv(channels, channels)
+        self.output = relu_conv(channels, channels)
 
     def forward(self, samples: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
         """(B, channels, rows, columns) from what the view transformer gave for each sample."""
-        joint = self.joint(torch.stack([self._concatenate(maps) for maps, _ in samples]).permute(0, 3, 1, 2))
+        joint = self.joint(_side_by_side(self.per_view(all_views(samples, self.num_views)), self.num_views))
         return self.output(functional.interpolate(joint, samples[0][0].shape[2:], mode="bilinear"))
 
-    def _concatenate(self, maps: Tensor) -> Tensor:
-        """(rows / 2, columns / 2, V * channels + 2) from (V, C, rows, columns)."""
-        if len(maps) != self.num_views:
-            raise InputError(
-                f"The model takes {self.num_views} cameras, but this frame has {len(maps)}. "
-                "Set model.encoder.num_views and train again, or use a _fast config, which takes any number."
-            )
-        views = self.per_view(maps).permute(0, 2, 3, 1)
-        across, down = (torch.linspace(-1, 1, views.shape[axis], device=views.device) for axis in (2, 1))
-        coordinates = torch.stack(torch.meshgrid(across, down, indexing="xy"), -1).to(views.dtype)
-        return torch.cat([*views, coordinates], -1)
+
+@MODELS.register_module()
+class WideGroundNet(nn.Module):
+    """MVDet's: concatenates the views and two coordinate maps at full size, and convolves them twice."""
+
+    def __init__(self, in_channels: int, num_views: int, channels: int = 512) -> None:
+        super().__init__()
+        self.num_views, self.out_channels = num_views, channels
+        self.joint = nn.Sequential(
+            relu_conv(num_views * in_channels + 2, channels), relu_conv(channels, channels, 2)
+        )
+
+    def forward(self, samples: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
+        """(B, channels, rows, columns) from what the view transformer gave for each sample."""
+        return self.joint(_side_by_side(all_views(samples, self.num_views), self.num_views))

@@ -13,15 +13,45 @@ from .nms import greedy_nms
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 
-@MODELS.register_module()
-class HeatmapHead(nn.Module):
-    """A score for each cell, and an offset from the cell's corner to the person.
+class GroundHead(nn.Module):
+    """`forward` gives (B, rows, columns) outputs, and (B, 2, rows, columns) offsets from the cells' corners.
 
     Args:
         sigma: Of the target's Gaussians, in metres.
+        nms_radius: In metres.
+    """
+
+    def __init__(self, sigma: float, nms_radius: float) -> None:
+        super().__init__()
+        self.sigma, self.nms_radius = sigma, nms_radius
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        """What the threshold applies to."""
+        return outputs
+
+    def decode(
+        self, heatmap: np.ndarray, offsets: np.ndarray, grid: GroundGrid, threshold: float
+    ) -> InstanceData:
+        """The (rows, columns) cells above the threshold, moved by (2, rows, columns) offsets, after NMS."""
+        rows, columns = np.nonzero(heatmap > threshold)
+        positions = grid.to_metres(np.column_stack([columns, rows]) + offsets[:, rows, columns].T)
+        scores = heatmap[rows, columns]
+        kept = greedy_nms(positions, scores, self.nms_radius)
+        return InstanceData(positions=positions[kept], scores=scores[kept])
+
+    @staticmethod
+    def _peaks(people: Sequence[InstanceData], grids: Sequence[GroundGrid]) -> Peaks:
+        points = [grid.to_map(each.positions) for each, grid in zip(people, grids, strict=True)]
+        return Peaks.of(points, (len(grids), *grids[0].shape))
+
+
+@MODELS.register_module()
+class HeatmapHead(GroundHead):
+    """A score for each cell, and an offset from the cell's corner to the person.
+
+    Args:
         offset_radius: Cells up to this many from a person's own also learn the way to that person. Their
             detections then gather at one point, where suppression removes them.
-        nms_radius: In metres.
         prior_logit: The heatmap's bias before training.
     """
 
@@ -34,8 +64,8 @@ class HeatmapHead(nn.Module):
         nms_radius: float = 0.5,
         prior_logit: float = PRIOR_LOGIT,
     ) -> None:
-        super().__init__()
-        self.sigma, self.offset_radius, self.nms_radius = sigma, offset_radius, nms_radius
+        super().__init__(sigma, nms_radius)
+        self.offset_radius = offset_radius
         self.heatmap = OutputConv(in_channels, 1, prior_logit)
         self.offset = OutputConv(in_channels, 2)
         self.loss_heatmap = MODELS.build(loss_heatmap)
@@ -45,25 +75,17 @@ class HeatmapHead(nn.Module):
         features = features.float()
         return self.heatmap(features)[:, 0], self.offset(features)
 
+    def scores(self, outputs: Tensor) -> Tensor:
+        return outputs.sigmoid()
+
     def loss(
         self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
     ) -> dict[str, Tensor]:
         logits, offsets = self(features)
-        points = [grid.to_map(each.positions) for each, grid in zip(people, grids, strict=True)]
-        peaks = Peaks.of(points, logits.shape)
+        peaks = self._peaks(people, grids)
         return {
             "loss_heatmap": self.loss_heatmap(
                 logits, peaks.heatmap(self.sigma / grids[0].cell, logits.device)
             ),
             "loss_offset": peaks.offset_loss(offsets, self.offset_radius),
         }
-
-    def decode(
-        self, heatmap: np.ndarray, offsets: np.ndarray, grid: GroundGrid, threshold: float
-    ) -> InstanceData:
-        """The (rows, columns) cells above the threshold, moved by (2, rows, columns) offsets, after NMS."""
-        rows, columns = np.nonzero(heatmap > threshold)
-        positions = grid.to_metres(np.column_stack([columns, rows]) + offsets[:, rows, columns].T)
-        scores = heatmap[rows, columns]
-        kept = greedy_nms(positions, scores, self.nms_radius)
-        return InstanceData(positions=positions[kept], scores=scores[kept])

@@ -33,12 +33,15 @@ class ChannelGate(nn.Module):
             logits = self.mlp(mean.float()) + self.mlp(peak.float())
         return logits.unflatten(1, (-1, self.num_planes)).transpose(1, 2)
 
-    def selection(self, logits: Tensor) -> Tensor:
-        """(V, D, K, C): how much of each input channel goes into each output channel."""
+    def choose(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        """The (V, D, C) scores, and the (V, D, K) channels that each plane takes."""
         scores = logits.softmax(1) * self.num_planes
         chosen = scores.topk(self.top_k).indices
-        if self.learn:
-            chosen = chosen.sort().values
+        return scores, chosen.sort().values if self.learn else chosen
+
+    def selection(self, logits: Tensor) -> Tensor:
+        """(V, D, K, C): how much of each input channel goes into each output channel."""
+        scores, chosen = self.choose(logits)
         picks = (chosen[..., None] == torch.arange(scores.shape[-1], device=scores.device)).float()
         if self.mixers is not None:
             picks = picks.sum(2, keepdim=True) * self.mixers
@@ -66,12 +69,19 @@ class SpatialGates(nn.Module):
             nn.Conv2d(hidden * num_planes, num_planes, 7, padding=3, groups=num_planes, bias=False),
         )
 
+    def attention(self, features: Tensor) -> Tensor:
+        """(V, D, h, w) weights from 0 to 1, for (V, D * K, h, w) features."""
+        planes = self._planes(features)
+        pooled = torch.stack([planes.max(4).values, planes.mean(4)], 4).flatten(3).permute(0, 3, 1, 2)
+        return self.convs(pooled).sigmoid()
+
     def forward(self, features: Tensor) -> Tensor:
         """Weighs each pixel of each plane in (V, D * K, h, w)."""
-        planes = features.permute(0, 2, 3, 1).unflatten(3, (self.num_planes, -1))
-        pooled = torch.stack([planes.max(4).values, planes.mean(4)], 4).flatten(3).permute(0, 3, 1, 2)
-        attention = self.convs(pooled).sigmoid().permute(0, 2, 3, 1)
-        return (planes * attention[..., None]).flatten(3).permute(0, 3, 1, 2)
+        attention = self.attention(features).permute(0, 2, 3, 1)
+        return (self._planes(features) * attention[..., None]).flatten(3).permute(0, 3, 1, 2)
+
+    def _planes(self, features: Tensor) -> Tensor:
+        return features.permute(0, 2, 3, 1).unflatten(3, (self.num_planes, -1))
 
 
 @MODELS.register_module()
@@ -86,6 +96,8 @@ class HAMNeck(nn.Module):
         mix: Passes each plane's chosen channels through a 1 x 1 convolution with weights per channel, so
             that choosing one other channel does not shift all the rest.
         spatial_channels: The width between the spatial gate's two convolutions.
+        with_channel_gate: Without it, each plane takes a fixed slice of the channels.
+        with_spatial_gate: Without it, all pixels count alike.
     """
 
     def __init__(
@@ -96,6 +108,8 @@ class HAMNeck(nn.Module):
         gate: str = "learned",
         mix: bool = False,
         spatial_channels: int = 64,
+        with_channel_gate: bool = True,
+        with_spatial_gate: bool = True,
     ) -> None:
         super().__init__()
         top_k = in_channels // num_planes if top_k is None or num_planes == 1 else top_k
@@ -103,12 +117,16 @@ class HAMNeck(nn.Module):
             raise InputError(f"HAMNeck's gate is '{gate}'. Make it 'learned' or 'released'.")
         if not 1 <= top_k <= in_channels:
             raise InputError(f"HAMNeck's top_k is {top_k}. Make it 1 to {in_channels}.")
-        self.out_channels = num_planes * top_k
-        self.channel_gate = ChannelGate(
-            in_channels, num_planes, top_k, gate == "learned", mix and num_planes > 1
+        self.out_channels = num_planes * top_k if with_channel_gate else in_channels
+        self.channel_gate = (
+            ChannelGate(in_channels, num_planes, top_k, gate == "learned", mix and num_planes > 1)
+            if with_channel_gate
+            else None
         )
-        self.spatial_gates = SpatialGates(num_planes, spatial_channels)
+        self.spatial_gates = SpatialGates(num_planes, spatial_channels) if with_spatial_gate else None
 
     def forward(self, features: Tensor, content: Tensor) -> Tensor:
         """(V, D * K, h, w) from (V, C, h, w) features. (V, 1, h, w) `content` is false on padding."""
-        return self.spatial_gates(self.channel_gate(features, content))
+        if self.channel_gate:
+            features = self.channel_gate(features, content)
+        return self.spatial_gates(features) if self.spatial_gates else features
