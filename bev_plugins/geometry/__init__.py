@@ -1,14 +1,17 @@
-"""Cameras and the ground, in float64 NumPy. docs/coordinates.md has the conventions."""
+"""Cameras and the ground, in float64 NumPy. docs/formats.md has the conventions."""
 
-from .calibration import read_opencv_camera, read_tsai_camera, tsai_camera
+from .calibration import read_calibration, read_opencv_camera, read_tsai_camera, tsai_camera
 from .camera import Camera
-from .fitting import camera_from_homography, fit_camera
+from .faults import camera_fault
+from .fitting import fit_camera
 from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
-from .lenses import Lens, OpenCVLens, TsaiLens
+from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
 from .pixels import apply_affine, inside_image, resize_matrix
+from .point_pairs import camera_from_points, read_point_pairs
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
 from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
+from .view import View
 
 __all__ = [
     "HEAD_HEIGHT",
@@ -18,15 +21,18 @@ __all__ = [
     "PITCH_LINES",
     "PITCH_SEGMENTS",
     "Camera",
+    "FisheyeLens",
     "Ground",
     "GroundGrid",
     "Lattice",
     "Lens",
     "OpenCVLens",
     "TsaiLens",
+    "View",
     "apply_affine",
     "bev_window",
-    "camera_from_homography",
+    "camera_fault",
+    "camera_from_points",
     "camera_from_soccernet",
     "camera_to_soccernet",
     "coverage",
@@ -34,7 +40,9 @@ __all__ = [
     "height_and_pitch",
     "inside_image",
     "pitched_camera",
+    "read_calibration",
     "read_opencv_camera",
+    "read_point_pairs",
     "read_soccernet_camera",
     "read_tsai_camera",
     "resize_matrix",

@@ -112,16 +112,17 @@ class Camera:
         old2new = resize_matrix(size[1] / self.size[1], size[0] / self.size[0])
         return replace(self, size=size, cam2img=old2new @ self.cam2img)
 
-    def with_positive_depth(self, watched: ArrayLike, depth_sign: int | None = None) -> Self:
+    def with_positive_depth(self, watched: ArrayLike | None = None) -> Self:
         """Repairs a calibration whose visible points have negative depth, as MultiviewX's do.
 
-        Negating the projection moves no pixel. Unless `depth_sign` (1 or -1) says which the calibration
-        has, three cues vote, since each alone fails for some real camera: the (2,) `watched` ground
-        position is in front, up is up in the picture, and the camera tilts down.
+        Negating the projection moves no pixel. Cues vote, since each alone fails for some real camera: up is
+        up in the picture, the camera tilts down, and the (2,) `watched` ground position, if known, is in
+        front. So an upright camera that only faces away stays as it is.
         """
-        cues = [self.depth(np.append(watched, 0.0)), -self.world2cam[1, 2], -self.world2cam[2, 2]]
-        negative = (depth_sign or np.sign(cues).sum()) < 0
-        return replace(self, world2cam=-self.world2cam) if negative else self
+        cues = [-self.world2cam[1, 2], -self.world2cam[2, 2]]
+        if watched is not None:
+            cues.append(self.depth(np.append(watched, 0.0)))
+        return replace(self, world2cam=-self.world2cam) if np.sign(cues).sum() < 0 else self
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, which `from_dict` reads back exactly."""

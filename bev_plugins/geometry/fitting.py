@@ -27,23 +27,6 @@ DAMPINGS = np.array([1e-8, 1e-4, 1e-2, 1.0, 100.0])
 PROBES = np.mgrid[-0.4:0.4:5j, -0.4:0.5:5j].reshape(2, -1).T  # shares of the picture, from its centre
 
 
-def camera_from_homography(name: str, size: tuple[int, int], ground2img: np.ndarray) -> Camera:
-    """The camera above the ground that comes closest to a (3, 3) map from metres to pixels, of any scale.
-
-    The image's bottom edge must show the ground. The world may have either handedness. Where the map says
-    nothing of the focal length, as when looking straight down, that is the image's width.
-    """
-    homography = _pixels_to_widths(size) @ ground2img
-    pose = _Pose.of(homography, np.array([0, size[0] / size[1] / 2]))
-    if pose is None:
-        raise ValueError("ground2img must be finite and invertible.")
-    points = PROBES * (1, size[0] / size[1])
-    positions = _apply(np.linalg.inv(homography * np.sign(homography[2] @ [*pose.anchor, 1])), points)
-    seen = np.isfinite(positions).all(1)
-    evidence = _Evidence(points[seen], positions[seen], np.ones(seen.sum()), ())
-    return _refine(pose, evidence, np.inf).camera(name, size)
-
-
 def fit_camera(
     name: str,
     size: tuple[int, int],

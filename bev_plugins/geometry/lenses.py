@@ -60,8 +60,7 @@ class OpenCVLens:
         """The squared ideal radius at which the distorted radius stops growing."""
         above, below = self._radial
         slope = above * below + Polynomial([0, 2]) * (above.deriv() * below - above * below.deriv())
-        roots = np.concatenate([slope.trim().roots(), below.trim().roots()])
-        radial = roots.real[(np.abs(roots.imag) < 1e-9) & (roots.real > 0)].min(initial=np.inf)
+        radial = min(_first_root(slope), _first_root(below))
         tangential = 6 * np.hypot(self.p1, self.p2)
         return float(min(radial, tangential**-2 if tangential else np.inf))
 
@@ -85,5 +84,43 @@ class TsaiLens:
         return np.where(bend > -1 / 3, distorted * (1 + bend), np.nan)
 
 
-Lens = OpenCVLens | TsaiLens
-LENSES: dict[str, type[Lens]] = {"opencv": OpenCVLens, "tsai": TsaiLens}
+@dataclass(frozen=True)
+class FisheyeLens:
+    """cv2.fisheye's model: the distorted radius is a polynomial of the angle from the axis, up to 90°."""
+
+    k1: float
+    k2: float
+    k3: float
+    k4: float
+
+    def distort(self, ideal: np.ndarray) -> np.ndarray:
+        radius = np.maximum(np.linalg.norm(ideal, axis=-1, keepdims=True), 1e-12)
+        angle = np.arctan(radius)
+        return np.where(angle < self._widest, ideal * self._radius(angle) / radius, np.nan)
+
+    def undistort(self, distorted: np.ndarray) -> np.ndarray:
+        radius = np.maximum(np.linalg.norm(distorted, axis=-1, keepdims=True), 1e-12)
+        angles = np.linspace(0, self._widest, 1000)
+        angle = np.interp(radius, self._radius(angles), angles, right=np.nan)
+        for _ in range(2):  # Newton's method polishes what the table gave
+            angle -= (self._radius(angle) - radius) / self._radius.deriv()(angle)
+        return distorted * np.tan(angle) / radius
+
+    @cached_property
+    def _radius(self) -> Polynomial:
+        return Polynomial([0, 1, 0, self.k1, 0, self.k2, 0, self.k3, 0, self.k4])
+
+    @cached_property
+    def _widest(self) -> float:
+        """Just short of the angle at which the radius stops growing, or the ideal plane ends."""
+        return min(_first_root(self._radius.deriv()), np.pi / 2) - 1e-3
+
+
+def _first_root(polynomial: Polynomial) -> float:
+    """The least positive one, or infinity."""
+    roots = polynomial.trim().roots()
+    return float(roots.real[(np.abs(roots.imag) < 1e-9) & (roots.real > 0)].min(initial=np.inf))
+
+
+Lens = OpenCVLens | TsaiLens | FisheyeLens
+LENSES: dict[str, type[Lens]] = {"opencv": OpenCVLens, "tsai": TsaiLens, "fisheye": FisheyeLens}

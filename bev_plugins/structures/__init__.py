@@ -1,3 +1,4 @@
-from .sample import BEVDataSample, View
+from ..geometry import View
+from .sample import BEVDataSample
 
 __all__ = ["BEVDataSample", "View"]

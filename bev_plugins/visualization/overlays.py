@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from ..geometry import PITCH_AREA, PITCH_SEGMENTS, Ground, GroundGrid, apply_affine
-from ..structures import View
+from ..geometry import PITCH_AREA, PITCH_SEGMENTS, Ground, GroundGrid, View, apply_affine
 from .canvas import WHITE, Colour, draw_paths, heat_colours
 
 RING_RADIUS = 0.3  # metres

@@ -89,7 +89,6 @@ def test_negative_depth_is_repaired_whichever_way_the_camera_faces(target, roll)
     camera = replace(camera, world2cam=camera.world2cam * [[roll], [roll], [1]])
     negated = replace(camera, world2cam=-camera.world2cam)
     assert negated.with_positive_depth([0, 5]) == camera.with_positive_depth([0, 5]) == camera
-    assert camera.with_positive_depth([0, 5], depth_sign=-1) == negated
 
 
 def test_the_grid_covers_the_ground_and_keeps_edge_labels_in_their_cell():

@@ -1,41 +1,17 @@
 import numpy as np
 import pytest
 
-from bev_plugins.geometry import Camera, camera_from_homography, fit_camera
+from bev_plugins.geometry import fit_camera
 from tests.broadcast import SIZE, broadcast_camera, seen_lines, seen_people
 
 NOBODY = np.empty((0, 2))
 GOAL = broadcast_camera(pan=32)
 
 
-def homography(camera):
-    return camera.cam2img @ camera.world2cam[:, [0, 1, 3]]
-
-
 def miss(camera, truth):
     """The worst error on the ground in view, in metres."""
     pixels, positions = seen_people(truth, 100)
     return np.linalg.norm(camera.to_plane(pixels) - positions, axis=1).max()
-
-
-@pytest.mark.parametrize("scale", [1, -1e-3])
-@pytest.mark.parametrize(
-    "camera", [GOAL, Camera.looking_at("broadcast", SIZE, (900, 5, 2), (910, 0, 3), 1.5)]
-)
-def test_a_homography_gives_its_camera_back_in_either_handedness(camera, scale):
-    found = camera_from_homography("a", SIZE, scale * homography(camera))
-    np.testing.assert_allclose(found.cam2img, camera.cam2img, rtol=1e-5)
-    np.testing.assert_allclose(found.centre, camera.centre, atol=1e-3)
-    np.testing.assert_allclose(found.world2cam[:, :3], camera.world2cam[:, :3], atol=1e-5)
-
-
-def test_looking_straight_down_the_focal_length_is_the_width():
-    camera = Camera.looking_at("a", SIZE, (3, 4, 20), (3, 4, 0), 0.4)
-    found = camera_from_homography("a", SIZE, homography(camera))
-    assert found.cam2img[0, 0] == pytest.approx(SIZE[1], rel=1e-3)
-    assert miss(found, camera) < 1e-6 < found.centre[2]
-    with pytest.raises(ValueError, match="invertible"):
-        camera_from_homography("a", SIZE, np.ones((3, 3)))
 
 
 @pytest.mark.parametrize("seed", range(5))

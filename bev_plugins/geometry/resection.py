@@ -1,0 +1,71 @@
+"""The likeliest whole camera, lens included, that sees points of the ground at given pixels.
+
+A plane fixes only eight of a camera's numbers, so the rest lean on what real cameras are like.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy.optimize import least_squares
+
+from .camera import Camera
+from .fitting import fit_camera
+from .lenses import TsaiLens
+from .pixels import apply_affine
+
+# The usual value and spread of: log(focal / long side), the principal point's two shifts in long sides,
+# log(fx / fy), and the lens's bend, which is the share by which it draws the middle of a short edge inwards.
+USUAL = np.array([0.0, 0.0, 0.0, 0.0, 0.01])
+SPREAD = np.array([0.7, 0.025, 0.025, 0.01, 0.05])
+
+
+@dataclass(frozen=True)
+class Resection:
+    """A camera, and its misfit: the squared errors of the pixels and the priors, each in its own spread."""
+
+    camera: Camera
+    misfit: float
+
+
+def resect(
+    name: str, size: tuple[int, int], pixels: np.ndarray, positions: np.ndarray, noise: float
+) -> Resection | None:
+    """Fits (N, 2) `pixels`, good to `noise` pixels, and their (N, 2) `positions`. None if nothing fits.
+
+    The camera is above the ground, in a world of either handedness.
+    """
+    origin = positions.mean(0)
+    scale = np.abs(positions - origin).max()
+    local = (positions - origin) / scale  # small numbers, even from survey coordinates
+    start = fit_camera(name, size, pixels, local, tolerance=size[1], strict=False)
+    if start is None:
+        return None
+    long, middle = max(size), (np.array(size[::-1]) - 1) / 2
+
+    def parts(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, TsaiLens]:
+        """From a turn (3), the origin's ideal point (2), the log of its scale, and the five with priors."""
+        focal, aspect, depth = np.exp(np.clip([values[6], values[9] / 2, values[6] - values[5]], -20, 20))
+        cx, cy = middle + long * values[7:9]
+        cam2img = np.array([[long * focal * aspect, 0, cx], [0, long * focal / aspect, cy], [0, 0, 1]])
+        rotation = cv2.Rodrigues(values[:3])[0] @ start.world2cam[:, :3]
+        translation = np.append(values[3:5] / focal, 1) * depth
+        return cam2img, np.column_stack([rotation, translation]), TsaiLens(float(values[10] * 4 * focal**2))
+
+    def errors(values: np.ndarray) -> np.ndarray:
+        cam2img, world2cam, lens = parts(values)
+        seen = local @ world2cam[:, :2].T + world2cam[:, 3]
+        drawn = apply_affine(cam2img, lens.distort(seen[:, :2] / np.maximum(seen[:, 2:], 1e-6)))
+        misses = np.where(np.isfinite(drawn), drawn - pixels, long)
+        return np.concatenate([misses.ravel() / noise, (values[6:] - USUAL) / SPREAD])
+
+    focal, (x, y, depth) = start.cam2img[0, 0] / long, start.world2cam[:, 3]
+    if depth <= 0:
+        return None
+    first = [0, 0, 0, focal * x / depth, focal * y / depth, np.log(focal / depth), np.log(focal), *USUAL[1:]]
+    fit = least_squares(errors, first, method="lm", x_scale="jac", max_nfev=1000)
+    cam2img, world2cam, lens = parts(fit.x)
+    camera = Camera(name, size, cam2img, world2cam, lens)
+    axes, centre = world2cam[:, :3] * [1, 1, np.sign(camera.centre[2])], camera.centre
+    centre = np.append(centre[:2] * scale + origin, abs(centre[2]) * scale)
+    return Resection(replace(camera, world2cam=np.column_stack([axes, -axes @ centre])), 2 * fit.cost)
