@@ -6,6 +6,7 @@ from .gsr_layout import write_gsr_clip
 from .layout import write_wildtrack_layout
 from .renderer import Renderer
 from .rig import ring_rig
+from .scene_layout import write_scene
 from .walking import walk
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "write_cityuhk_scene",
     "write_cityuhk_splits",
     "write_gsr_clip",
+    "write_scene",
     "write_wildtrack_layout",
 ]

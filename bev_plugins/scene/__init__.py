@@ -1,0 +1,7 @@
+"""A user's own site: the scene file, its footage and its labels. Needs no torch."""
+
+from .playback import Instant
+from .reading import read_scene
+from .scene import Scene
+
+__all__ = ["Instant", "Scene", "read_scene"]

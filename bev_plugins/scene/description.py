@@ -1,0 +1,168 @@
+"""What a scene file says, before any footage is opened. docs/scene.md is the reference."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, did_you_mean
+from ..geometry import Ground
+from ..limits import FRAME_RATES, GROUND_SIDES, MOST_CAMERAS
+from .addresses import SCHEMES, Address
+from .document import Value
+
+FORMAT_VERSION = 1
+DEFAULT_SCENE, DEFAULT_LABELS = "scene.yaml", "people.csv"
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}  # in metres
+UNIT_WORDS = {
+    "metre": "m",
+    "meter": "m",
+    "centi": "c",
+    "milli": "m",
+    "feet": "ft",
+    "foot": "ft",
+    "inch": "in",
+}
+LONGEST_OFFSET = 1e7  # seconds
+
+
+@dataclass(frozen=True)
+class CameraEntry:
+    """Has `calibration` or `points`. `unit` is theirs in metres, and `offset` in seconds."""
+
+    name: str
+    source: Path | Address
+    calibration: tuple[Path, ...]
+    points: Path | None
+    unit: float | None
+    offset: float
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    path: Path
+    ground: Ground
+    fps: float | None
+    labels: Path | None
+    zones: dict[str, np.ndarray]
+    cameras: tuple[CameraEntry, ...]  # sorted by name
+
+
+def read_description(path: Path) -> Description:
+    """`path` is a scene file, or the folder of a scene.yaml."""
+    path = path / DEFAULT_SCENE if path.is_dir() else path
+    document = Value.read(path)
+    version = {key.lower(): value for key, value in document.named("A scene").items()}.get("version")
+    if version and version.number("version") != FORMAT_VERSION:
+        raise version.refusal(f"only version {FORMAT_VERSION} can be read. Upgrade bev-plugins.")
+    fields = document.fields("A scene", ["ground", "cameras"], ["fps", "labels", "zones", "version"])
+    ground = _ground(fields["ground"])
+    labels = (
+        fields["labels"].path("labels") if "labels" in fields else path.absolute().parent / DEFAULT_LABELS
+    )
+    zones = fields["zones"].named("zones") if "zones" in fields else {}
+    return Description(
+        path,
+        ground,
+        _fps(fields["fps"]) if "fps" in fields else None,
+        labels if "labels" in fields or labels.is_file() else None,
+        {name: _zone(name, value, ground) for name, value in zones.items()},
+        _cameras(fields["cameras"]),
+    )
+
+
+def _ground(value: Value) -> Ground:
+    sides = {}
+    for axis, side in value.fields("ground", ["x", "y"]).items():
+        low, high = sides[axis] = side.pair(f"ground {axis}")
+        if low >= high:
+            raise side.refusal(f"ground {axis} runs from {low:g} to {high:g}. Write the lower number first.")
+        if not GROUND_SIDES[0] <= high - low <= GROUND_SIDES[1]:
+            likely = "millimetres or centimetres" if high - low > GROUND_SIDES[1] else "degrees or kilometres"
+            raise side.refusal(
+                f"the ground is {high - low:g} m along {axis}, and the limits are {GROUND_SIDES[0]:g} to "
+                f"{GROUND_SIDES[1]:g} m. Is it in {likely}? Write it in metres."
+            )
+    return Ground(**sides)
+
+
+def _fps(value: Value) -> float:
+    above, slash, below = value.text("fps").partition("/")
+    is_ratio = slash and above.isdecimal() and below.isdecimal() and float(below)
+    fps = float(above) / float(below) if is_ratio else value.number("fps")
+    if not FRAME_RATES[0] <= fps <= FRAME_RATES[1]:
+        raise value.refusal(
+            f"fps is {fps:g}. Make it {FRAME_RATES[0]:g} to {FRAME_RATES[1]:g} frames a second."
+        )
+    return fps
+
+
+def _zone(name: str, value: Value, ground: Ground) -> np.ndarray:
+    corners = np.array(
+        [corner.pair(f"A corner of zone '{name}'") for corner in value.items(f"Zone '{name}'")]
+    )
+    if len(corners) < 3 or np.linalg.matrix_rank(corners - corners[0]) < 2:
+        raise value.refusal(f"zone '{name}' has no area. Give three or more corners, in order around it.")
+    reach = GROUND_SIDES[1]
+    apart = (corners.max(0) <= ground.low).any() or (corners.min(0) >= ground.high).any()
+    if apart or (corners < ground.low - reach).any() or (corners > ground.high + reach).any():
+        raise value.refusal(f"zone '{name}' lies outside the ground. Write its corners in metres.")
+    return corners
+
+
+def _cameras(value: Value) -> tuple[CameraEntry, ...]:
+    items = value.items("cameras")
+    if not 1 <= len(items) <= MOST_CAMERAS:
+        raise value.refusal(f"there are {len(items)} cameras. A scene has 1 to {MOST_CAMERAS}.")
+    entries: dict[str, CameraEntry] = {}
+    for item in items:
+        entry = _camera(item)
+        if entries.setdefault(entry.name.casefold(), entry) is not entry:
+            raise item.refusal(f"two cameras are named '{entry.name}'. Rename one.")
+    return tuple(sorted(entries.values(), key=lambda entry: entry.name))
+
+
+def _camera(value: Value) -> CameraEntry:
+    fields = value.fields("A camera", ["name", "source"], ["calibration", "points", "unit", "offset"])
+    name = unicodedata.normalize("NFC", fields["name"].text("name"))
+    if ("calibration" in fields) == ("points" in fields):
+        raise value.refusal(f"camera '{name}' needs either 'calibration' or 'points'. Give it one.")
+    files = []
+    if calibration := fields.get("calibration"):
+        files = calibration.items("calibration") if calibration.is_list else [calibration]
+        if len(files) not in (1, 2):
+            raise calibration.refusal("calibration is one file, or two: [intrinsics, extrinsics].")
+    offset = fields["offset"].number("offset") if "offset" in fields else 0.0
+    if abs(offset) > LONGEST_OFFSET:
+        raise fields["offset"].refusal("offset is too large. Give seconds after the other cameras' start.")
+    return CameraEntry(
+        name,
+        _source(name, fields["source"]),
+        tuple(file.path("calibration") for file in files),
+        fields["points"].path("points") if "points" in fields else None,
+        _unit(fields["unit"]) if "unit" in fields else None,
+        offset,
+    )
+
+
+def _source(camera: str, value: Value) -> Path | Address:
+    scheme, found, rest = value.secret("source").partition("://")
+    if found and scheme.lower() in SCHEMES:
+        return Address(camera, f"{scheme.lower()}://{rest}")
+    if found:
+        raise value.refusal(
+            f"a source is a path, or an address that starts with one of {', '.join(SCHEMES)}."
+        )
+    return value.path("source")
+
+
+def _unit(value: Value) -> float:
+    text = value.text("unit").lower()
+    short = re.sub("|".join(UNIT_WORDS), lambda word: UNIT_WORDS[word[0]], re.sub(r"(?<=ch)es$|s$", "", text))
+    if short not in UNITS:
+        raise InputError(
+            f"{value.place}: there is no unit '{text}'.{did_you_mean(text, UNITS)} Use {', '.join(UNITS)}."
+        )
+    return UNITS[short]

@@ -1,0 +1,112 @@
+"""Opening what a scene file names."""
+
+import logging
+import os
+from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ..errors import InputError, did_you_mean
+from ..geometry import Camera, camera_fault, camera_from_points, read_calibration, read_point_pairs
+from .addresses import Address
+from .description import CameraEntry, Description, read_description
+from .image_folder import ImageFolder
+from .recording import Recording
+from .scene import Scene
+from .stream import Stream, open_address
+from .video import Video
+
+Source = Recording | Stream
+
+
+def read_scene(
+    path: str | Path, names: Collection[str] | None = None, lenient: bool = False, checked: bool = True
+) -> Scene:
+    """Reads a scene file, or the scene.yaml of a folder.
+
+    Args:
+        names: Keeps only these cameras. Frames keep their numbers.
+        lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
+        checked: Refuses a camera that cannot be watching the ground.
+    """
+    description = read_description(Path(path).expanduser())
+    entries = _chosen(description, names)
+    # Cameras that were not chosen still set the clock, but none is connected to for that.
+    needed = [e for e in description.cameras if e in entries or not isinstance(e.source, Address)]
+    if description.fps is None and (folder := next(filter(_is_folder, needed), None)):
+        raise InputError(
+            f"{description.path}: camera '{folder.name}' is a folder of images. Add their 'fps'."
+        )
+    with ThreadPoolExecutor(len(needed)) as pool:
+        opened = {e.name: pool.submit(_open, e, description.fps) for e in needed}
+    results = {name: future.result() for name, future in opened.items()}
+    sources = {name: each for name, each in results.items() if not isinstance(each, InputError)}
+    entries, failed = [e for e in entries if e.name in sources], [e for e in entries if e.name not in sources]
+    for entry in failed:
+        message = f"Camera '{entry.name}' of {description.path}: {results[entry.name]}"
+        if not (lenient and entries):
+            raise InputError(message)
+        logging.getLogger("bev_plugins").warning(f"{message} The other cameras carry on.")
+    _check_streams(description, entries, sources)
+    cameras = [_calibrate(entry, sources[entry.name].size) for entry in entries]
+    for camera in cameras if checked else []:
+        if fault := camera_fault(camera, description.ground):
+            raise InputError(f"{description.path}: {fault} 'bev-plugins check' draws the calibration.")
+    return Scene(description, cameras, {e.name: sources[e.name] for e in entries}, _fps(description, sources))
+
+
+def _chosen(description: Description, names: Collection[str] | None) -> list[CameraEntry]:
+    known = [entry.name for entry in description.cameras]
+    for name in sorted(set(names or ()) - set(known)):
+        hint = did_you_mean(name, known) or f" It has {', '.join(known)}."
+        raise InputError(f"{description.path} has no camera '{name}'.{hint}")
+    return [entry for entry in description.cameras if not names or entry.name in names]
+
+
+def _is_folder(entry: CameraEntry) -> bool:
+    return isinstance(entry.source, Path) and os.path.isdir(entry.source)
+
+
+def _open(entry: CameraEntry, fps: float | None) -> Source | InputError:
+    try:
+        if isinstance(entry.source, Address):
+            return open_address(entry.source)
+        if fps and _is_folder(entry):
+            return ImageFolder(entry.source, fps)
+        if os.path.isfile(entry.source):
+            return Video(entry.source)
+    except InputError as error:
+        return error
+    return InputError(f"{entry.source} is missing. A source's path starts at the scene file's folder.")
+
+
+def _check_streams(
+    description: Description, entries: list[CameraEntry], sources: Mapping[str, Source]
+) -> None:
+    live = [entry for entry in entries if isinstance(sources[entry.name], Stream)]
+    if live and (len(live) < len(entries) or any(entry.offset for entry in live)):
+        raise InputError(
+            f"{description.path}: camera '{live[0].name}' is live, so every camera must be, with no offset. "
+            "Give streams alone, or recordings alone."
+        )
+
+
+def _calibrate(entry: CameraEntry, size: tuple[int, int]) -> Camera:
+    if entry.points is None:
+        return read_calibration(entry.name, size, entry.calibration, entry.unit)
+    pixels, positions = read_point_pairs(entry.points, entry.unit)
+    return camera_from_points(entry.name, size, pixels, positions, entry.points)
+
+
+def _fps(description: Description, sources: Mapping[str, Source]) -> float:
+    """The stated rate if any camera needs one, and else that of the fastest."""
+    fastest = max(source.rate for source in sources.values())
+    if description.fps is None:
+        return fastest
+    if not all(isinstance(source, Video) for source in sources.values()):
+        return description.fps
+    if abs(description.fps / fastest - 1) > 0.01:
+        logging.getLogger("bev_plugins").warning(
+            f"{description.path}: 'fps' is for folders of images. Frames count at the videos' {fastest:g} a second."
+        )
+    return fastest

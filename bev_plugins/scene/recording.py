@@ -1,0 +1,69 @@
+"""What a folder of images and a video have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+
+import numpy as np
+
+from ..errors import InputError
+from ..limits import LONGEST_IMAGE_SIDE
+
+Picture = np.ndarray | InputError  # (H, W, 3) uint8 RGB, or why there is none
+
+
+class Recording(ABC):
+    """One camera's pictures, which are indexed from 0 in order of time. It keeps no file open.
+
+    Attributes:
+        size: (H, W) of the pictures.
+        rate: Frames a second.
+        times: (N,) seconds on the recording's own clock, ascending.
+        reach: Seconds from its time for which a picture is used, if that is not half a frame.
+    """
+
+    size: tuple[int, int]
+    rate: float
+    times: np.ndarray
+    reach: float | None = None
+
+    @abstractmethod
+    def read(self, indices: np.ndarray) -> Generator[Picture, None, None]:
+        """One result for each of the ascending indices, which may repeat."""
+
+    @abstractmethod
+    def entry(self, index: int) -> str:
+        """The text from which `read_view_image` gets that picture."""
+
+    def nearest(self, times: np.ndarray) -> np.ndarray:
+        """The index of the picture for each of (T,) seconds, or -1 if none is near enough."""
+        # The nudge settles ties, which rounding would otherwise decide picture by picture.
+        indices = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times - 1e-6)
+        half = 0.5 / self.rate + 2e-6
+        near = abs(self.times[indices] - times) <= (self.reach or half)
+        return np.where(
+            near & (times >= self.times[0] - half) & (times <= self.times[-1] + half), indices, -1
+        )
+
+    def gap(self, time: float) -> InputError:
+        """Why `nearest` finds no picture for that second."""
+        if time < self.times[0]:
+            return InputError("Its recording starts later.")
+        return InputError("Its recording has ended." if time > self.times[-1] else "Its recording has a gap.")
+
+
+def checked_size(size: tuple[int, ...], source: object) -> tuple[int, int]:
+    """(H, W), if it is within the limit."""
+    if max(size[:2]) > LONGEST_IMAGE_SIDE:
+        raise InputError(
+            f"The pictures of {source} are {size[1]} x {size[0]}, and the limit is {LONGEST_IMAGE_SIDE} "
+            "pixels a side. Scale them down."
+        )
+    return size[0], size[1]
+
+
+def of_size(image: np.ndarray, size: tuple[int, int], source: object) -> Picture:
+    """The image, if the camera's calibration is for its size."""
+    if image.shape[:2] == size:
+        return image
+    height, width = image.shape[:2]
+    return InputError(f"A picture of {source} is {width} x {height}, but the first is {size[1]} x {size[0]}.")
