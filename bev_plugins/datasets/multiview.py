@@ -17,6 +17,7 @@ from ..registry import DATASETS
 from ..structures import View
 from .annotations import PositionCode, read_people
 from .base import BEVDataset
+from .camera_split import keep_half
 from .folders import numbered_files
 
 
@@ -37,9 +38,18 @@ class MultiviewDataset(BEVDataset, ABC):
 
     The frames are those with labels and images. A copy that ends before the benchmark's test frames
     tests on its last tenth, and trains on the rest.
+
+    Args:
+        half: 0 or 1 keeps only that half of the ground, and the half of the cameras that suits it.
     """
 
     IDENTITY_STEP = 1
+
+    def __init__(self, *args: Any, half: int | None = None, **kwargs: Any) -> None:
+        if half not in (None, 0, 1):
+            raise InputError(f"The dataset's half is {half}. Make it 0, 1 or None.")
+        self.half = half
+        super().__init__(*args, **kwargs)
 
     @abstractmethod
     def read_site(self) -> Site: ...
@@ -71,7 +81,7 @@ class MultiviewDataset(BEVDataset, ABC):
                     f"({len(missing)} missing). Copy it in, or remove that frame's label file."
                 )
         views = tuple(map(View.of, site.cameras))
-        return [
+        records = [
             {
                 "sequence": site.name,
                 "frame": frame,
@@ -83,6 +93,7 @@ class MultiviewDataset(BEVDataset, ABC):
             }
             for frame in frames
         ]
+        return records if self.half is None else keep_half(records, self.half)
 
     def _split(self, frames: list[int], site: Site) -> list[int]:
         first_test = site.first_test_frame

@@ -9,11 +9,13 @@ from .detectors.dense import DenseBEVDetector
 from .detectors.point_branch import PointBranch
 from .detectors.pose_only import PoseEstimator
 from .detectors.query import QueryBEVDetector
-from .encoders.concatenated import ConvGroundNet
+from .encoders.concatenated import ConvGroundNet, WideGroundNet
 from .encoders.pooled import PooledGroundNet
 from .encoders.residual import ResidualConvs
+from .encoders.shadow import ShadowTransformer
 from .encoders.transformer import TransformerMapEncoder
 from .heads.ground import HeatmapHead
+from .heads.occupancy import OccupancyHead, OccupancyViewHead
 from .heads.pitch_camera import PitchCameraNet
 from .heads.points import BEVPointHead
 from .heads.pose import CameraPoseNet
@@ -22,6 +24,8 @@ from .losses.heatmap import HeatmapFocalLoss
 from .necks.fusion import TokenFusion, WarpFusion
 from .necks.ham import HAMNeck
 from .necks.merge import MergeNeck
+from .necks.shot import DilatedReducer, SoftSelection
+from .necks.upsample import UpsampleNeck
 from .preprocessor import ViewPreprocessor
 from .view_transformers.ground_warp import GroundWarp
 from .view_transformers.stacked_homography import StackedHomography
@@ -32,6 +36,7 @@ __all__ = [
     "ConditionalDecoder",
     "ConvGroundNet",
     "DenseBEVDetector",
+    "DilatedReducer",
     "DilatedResNet",
     "GroundWarp",
     "HAMNeck",
@@ -39,6 +44,8 @@ __all__ = [
     "HeatmapHead",
     "HungarianPointAssigner",
     "MergeNeck",
+    "OccupancyHead",
+    "OccupancyViewHead",
     "PitchCameraNet",
     "PointBranch",
     "PooledGroundNet",
@@ -48,11 +55,15 @@ __all__ = [
     "ProximitySuppression",
     "QueryBEVDetector",
     "ResidualConvs",
+    "ShadowTransformer",
+    "SoftSelection",
     "StackedHomography",
     "TokenFusion",
     "TransformerMapEncoder",
+    "UpsampleNeck",
     "VGGFeatures",
     "ViewHead",
     "ViewPreprocessor",
     "WarpFusion",
+    "WideGroundNet",
 ]

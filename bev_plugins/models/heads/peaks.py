@@ -48,11 +48,11 @@ class Peaks:
 
     def heatmap(self, sigma: float, device: torch.device) -> Tensor:
         """(B, H, W) Gaussians of height 1, cut to a square at 3 `sigma` cells. Overlaps take the maximum."""
-        owners, cells, index = self._windows(int(3 * sigma + 1e-6))
-        distance2 = np.square(cells - np.floor(self.points[owners])).sum(1)
-        target = np.zeros(self.shape, np.float32)
-        np.maximum.at(target.reshape(-1), index, np.exp(-distance2 / (2 * sigma**2)).astype(np.float32))
-        return torch.from_numpy(target).to(device)
+        return self._gaussians(sigma, 3, np.maximum).to(device)
+
+    def density(self, sigma: float, device: torch.device) -> Tensor:
+        """(B, H, W) Gaussians of height 1, cut only at 6 `sigma` cells. Overlaps add."""
+        return self._gaussians(sigma, 6, np.add).to(device)
 
     def offset_loss(self, offsets: Tensor, radius: int = 0) -> Tensor:
         """L1 between (B, 2, H, W) offsets and the way to the point, at cells within `radius` of its own."""
@@ -63,6 +63,13 @@ class Peaks:
         """L1 between (B, C, H, W) predictions and (N, C) values, at the points' cells."""
         owners, _, index = self._windows(0)
         return _l1_at(predicted, index, values[owners])
+
+    def _gaussians(self, sigma: float, reach: int, overlap: np.ufunc) -> Tensor:
+        owners, cells, index = self._windows(int(reach * sigma + 1e-6))
+        distance2 = np.square(cells - np.floor(self.points[owners])).sum(1)
+        target = np.zeros(self.shape, np.float32)
+        overlap.at(target.reshape(-1), index, np.exp(-distance2 / (2 * sigma**2)).astype(np.float32))
+        return torch.from_numpy(target)
 
     def _windows(self, radius: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The cells of a square around each point: whose (M,), where (M, 2), and their flat index (M,)."""

@@ -54,9 +54,7 @@ class ViewHead(nn.Module):
         heatmaps, offsets = self.heatmaps(features).unbind(1), self.offsets(features).split(2, 1)
         losses = {}
         for name, logits, offset in zip(self.points, heatmaps, offsets, strict=True):
-            peaks = Peaks(
-                maps, np.column_stack([boxes[:, ::2].mean(1), boxes[:, BOX_EDGES[name]]]), logits.shape
-            )
+            peaks = Peaks(maps, body_points(boxes, name), logits.shape)
             losses[f"loss_{name}"] = self.loss_heatmap(logits, peaks.heatmap(self.sigma, logits.device))
             losses[f"loss_{name}_offset"] = peaks.offset_loss(offset)
             if name == self.points[0]:
@@ -65,6 +63,11 @@ class ViewHead(nn.Module):
                 )
         weight = self.loss_weight * len(samples) / len(features)
         return {name: weight * loss for name, loss in losses.items()}
+
+
+def body_points(boxes: np.ndarray, name: str) -> np.ndarray:
+    """(N, 2): the "foot" or the "head" of (N, 4) boxes."""
+    return np.column_stack([boxes[:, ::2].mean(1), boxes[:, BOX_EDGES[name]]])
 
 
 def feature_boxes(sample: BEVDataSample, size: Sequence[int]) -> list[np.ndarray]:

@@ -1,0 +1,76 @@
+"""MVDet's heads, which regress sums of Gaussians by mean squared error."""
+
+from collections.abc import Sequence
+
+import torch
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...geometry import GroundGrid
+from ...registry import MODELS
+from ...structures import BEVDataSample
+from ..precision import full_precision
+from .ground import GroundHead
+from .peaks import Peaks
+from .view import BOX_EDGES, body_points, feature_boxes
+
+
+@MODELS.register_module()
+class OccupancyHead(GroundHead):
+    """One dilated convolution, whose raw output is the score. People are placed at the cells' centres."""
+
+    def __init__(self, in_channels: int, sigma: float = 0.05**0.5, nms_radius: float = 0.5) -> None:
+        super().__init__(sigma, nms_radius)
+        self.occupancy = nn.Conv2d(in_channels, 1, 3, padding=4, dilation=4, bias=False)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        with full_precision(features.device):
+            occupancy = self.occupancy(features.float())
+        return occupancy[:, 0], torch.full_like(occupancy, 0.5).repeat(1, 2, 1, 1)
+
+    def loss(
+        self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
+    ) -> dict[str, Tensor]:
+        target = self._peaks(people, grids).density(self.sigma / grids[0].cell, features.device)
+        return {"loss_occupancy": functional.mse_loss(self(features)[0], target)}
+
+
+@MODELS.register_module()
+class OccupancyViewHead(nn.Module):
+    """A map of feet and a map of heads in each view, for training only.
+
+    Args:
+        sigma: Of the target's Gaussians, in feature pixels.
+        peak: Their height.
+        sum_views: Adds up the views' errors instead of averaging them.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        hidden: int = 64,
+        sigma: float = 2.5**0.5,
+        peak: float = 1.0,
+        sum_views: bool = False,
+    ) -> None:
+        super().__init__()
+        self.sigma, self.peak, self.sum_views = sigma, peak, sum_views
+        self.maps = nn.Sequential(
+            nn.Conv2d(in_channels, hidden, 1),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(hidden, len(BOX_EDGES), 1, bias=False),
+        )
+
+    def loss(self, features: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
+        """From the (views, C, h, w) features of all the samples' views."""
+        # In the features' own precision: a float32 copy of MVDet's would take gigabytes.
+        with torch.autocast(features.device.type, torch.bfloat16, features.dtype == torch.bfloat16):
+            maps = self.maps(features).float()
+        per_view = [boxes for sample in samples for boxes in feature_boxes(sample, features.shape[2:])]
+        peaks = (
+            Peaks.of([body_points(boxes, name) for boxes in per_view], maps[:, 0].shape) for name in BOX_EDGES
+        )
+        target = self.peak * torch.stack([each.density(self.sigma, maps.device) for each in peaks], 1)
+        weight = len(features) / len(samples) if self.sum_views else 1
+        return {"loss_views": weight * functional.mse_loss(maps, target)}

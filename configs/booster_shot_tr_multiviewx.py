@@ -1,0 +1,3 @@
+_base_ = "booster_shot_multiviewx.py"
+
+model = dict(encoder=dict(type="ShadowTransformer"))

@@ -1,0 +1,3 @@
+_base_ = "booster_shot_wildtrack.py"
+
+model = dict(encoder=dict(type="ShadowTransformer"))

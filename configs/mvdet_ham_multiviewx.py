@@ -1,0 +1,3 @@
+_base_ = "mvdet_multiviewx.py"
+
+model = dict(attention=dict(type="HAMNeck"))

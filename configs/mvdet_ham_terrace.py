@@ -1,0 +1,3 @@
+_base_ = "mvdet_terrace.py"
+
+model = dict(attention=dict(type="HAMNeck"))

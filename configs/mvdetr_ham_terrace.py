@@ -1,0 +1,3 @@
+_base_ = "mvdetr_terrace.py"
+
+model = dict(attention=dict(_delete_=True, type="HAMNeck"))
