@@ -2,22 +2,22 @@
 
 import colorsys
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 import cv2
 import numpy as np
 
-from ..geometry import Camera, Ground, apply_affine
-from ..structures import View
+from ..geometry import Camera, Ground, GroundGrid, View, apply_affine
 from ..tracking import UNCONFIRMED
 from .canvas import GAP, PAPER, Colour, draw_paths, tile
-from .overlays import RING_RADIUS, draw_on_view, metre_lines, rings
+from .overlays import RING_RADIUS, GroundMap, draw_on_view, rings
 
 GREY: Colour = (160, 160, 160)
-GRID: Colour = (48, 52, 62)
-MARKING: Colour = (120, 128, 140)
+OUTLINE: Colour = (170, 178, 190)
+HEIGHT = 540  # pixels
+MAP_WIDTHS = (240, 960)  # the least and the most
 MARGIN = 12  # pixels around the ground
-FINEST_GRID = 6  # pixels to the metre
 FADE = 2.5  # seconds in which a trail dims to 1 / e
 LONGEST_GAP = 3.0  # seconds unseen that a trail bridges
 
@@ -30,28 +30,41 @@ def track_colour(track: int) -> Colour:
     return round(red), round(green), round(blue)
 
 
-class Minimap:
-    """The ground from above, x to the right and y up, in the middle of a picture of (H, W) `size`.
+def closed(corners: np.ndarray) -> np.ndarray:
+    """The (1, P + 1, 2) path around a (P, 2) polygon."""
+    return np.vstack([corners, corners[:1]])[None]
 
-    `markings` are (N, P, 2) polylines in metres, such as a pitch's lines; a shorter one is padded with NaN.
-    They replace the metre grid. Trails are kept as a picture that fades, so they take a fixed memory.
+
+class Minimap:
+    """People and their trails on a `GroundMap`, in the middle of a picture of (H, W) `size`.
+
+    `outlines` are (P, 2) polygons in metres, such as zones. Trails are kept as a picture that fades, so
+    they take a fixed memory.
     """
 
-    def __init__(self, ground: Ground, size: tuple[int, int], markings: np.ndarray | None = None) -> None:
+    def __init__(
+        self, ground: Ground, size: tuple[int, int], y_down: bool = False, outlines: Iterable[np.ndarray] = ()
+    ) -> None:
         if min(size) <= 2 * MARGIN:
             raise ValueError(f"A minimap needs more than {2 * MARGIN} pixels each way, not {size}.")
-        self.ground, self.size = ground, size
-        self._scale = min(np.subtract(size[::-1], 2 * MARGIN) / (ground.high - ground.low))
+        self.size, room = size, (size[0] - 2 * MARGIN, size[1] - 2 * MARGIN)
+        self._scale = min(room[::-1] / (ground.high - ground.low))
+        grid = GroundGrid(ground, 1 / self._scale)
+        self._map = GroundMap(np.zeros(grid.shape), grid, room, y_down=y_down)
+        for corners in outlines:
+            self._map.draw(closed(corners), OUTLINE)
+        height, width = self._map.image.shape[:2]
+        left, top = self._corner = (size[1] - width) // 2, (size[0] - height) // 2
         self._background = np.full((*size, 3), PAPER, np.uint8)
-        if markings is None and self._scale >= FINEST_GRID:
-            draw_paths(self._background, self.to_pixels(metre_lines(ground)), GRID)
-        outline = np.array(
-            [[[ground.x[i], ground.y[j]] for i, j in ((0, 0), (1, 0), (1, 1), (0, 1), (0, 0))]]
-        )
-        draw_paths(self._background, self.to_pixels(outline), MARKING if markings is None else GRID)
-        if markings is not None:
-            draw_paths(self._background, self.to_pixels(markings), MARKING)
+        self._background[top : top + height, left : left + width] = self._map.image
         self.reset()
+
+    @classmethod
+    def beside(cls, cameras: Sequence[Camera], ground: Ground, outlines: Iterable[np.ndarray] = ()) -> Self:
+        """The one for `draw_tracks`: as wide as the ground needs, and never the cameras' mirror image."""
+        across, along = ground.high - ground.low
+        width = int(np.clip(HEIGHT * across / along, *MAP_WIDTHS))
+        return cls(ground, (HEIGHT, width), cameras[0].is_reflected, outlines)
 
     def reset(self) -> None:
         """Wipes the trails, for a new sequence."""
@@ -61,9 +74,7 @@ class Minimap:
 
     def to_pixels(self, positions: np.ndarray) -> np.ndarray:
         """(..., 2) metres to the picture's pixels."""
-        return (positions - self.ground.centre) * (self._scale, -self._scale) + np.subtract(
-            self.size[::-1], 1
-        ) / 2
+        return self._map.pixels(positions) + self._corner
 
     def draw(self, positions: np.ndarray, ids: np.ndarray, time: float) -> np.ndarray:
         """The next picture: people at (N, 2) metres with (N,) ids, at `time` seconds."""
@@ -96,14 +107,17 @@ class Minimap:
 
 
 def draw_tracks(
-    images: Sequence[np.ndarray],
+    images: Sequence[np.ndarray | None],
     cameras: Sequence[Camera],
     minimap: Minimap,
     positions: np.ndarray,
     ids: np.ndarray,
     time: float,
 ) -> np.ndarray:
-    """The cameras' (H, W, 3) images, scaled to stand as tall as the minimap's next picture, beside it."""
+    """The cameras' (H, W, 3) images, scaled to stand as tall as the minimap's next picture, beside it.
+
+    A camera whose image is None gets a blank panel.
+    """
     height = minimap.size[0]
     columns = math.ceil(math.sqrt(len(images)))
     rows = math.ceil(len(images) / columns)
@@ -117,9 +131,11 @@ def draw_tracks(
 
 
 def _panel(
-    image: np.ndarray, camera: Camera, height: int, positions: np.ndarray, ids: np.ndarray
+    image: np.ndarray | None, camera: Camera, height: int, positions: np.ndarray, ids: np.ndarray
 ) -> np.ndarray:
     view = View.of(camera).resized((height, round(camera.size[1] * height / camera.size[0])))
+    if image is None:
+        return np.zeros((*view.size, 3), np.uint8)
     panel = cv2.resize(image, view.size[::-1], interpolation=cv2.INTER_AREA)
     feet, seen = camera.project_plane(positions)
     for track, position, (x, y) in zip(

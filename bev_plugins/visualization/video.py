@@ -31,22 +31,31 @@ class VideoWriter:
     def __enter__(self) -> Self:
         self._shape: tuple[int, ...] | None = None
         self._stream: Any = None
+        self._start: float | None = None
+        self._tick = -1
         self._files = ExitStack()
         # Ctrl-C reaches only the main thread, so it cannot cut the encoder short and lose a packet.
         self._encoder = ThreadPoolExecutor(1)
         self._pending: Future[None] = self._encoder.submit(lambda: None)
         return self
 
-    def write(self, picture: np.ndarray) -> None:
-        """Adds an (H, W, 3) uint8 RGB picture, as large as the first. An odd side grows by a pixel."""
+    def write(self, picture: np.ndarray, time: float | None = None) -> None:
+        """Adds an (H, W, 3) uint8 RGB picture, as large as the first. An odd side grows by a pixel.
+
+        Given their `time` in seconds, pictures play at their true pace even where some were left out.
+        """
         if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
             raise ValueError(f"A picture must be (H, W, 3) uint8, not {picture.shape} {picture.dtype}.")
         self._shape = self._shape or picture.shape
         if picture.shape != self._shape:
             raise ValueError(f"The video's pictures are {self._shape}, but this one is {picture.shape}.")
         even = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)], "edge")
+        self._tick += 1
+        if time is not None:
+            self._start = time if self._start is None else self._start
+            self._tick = max(self._tick, round((time - self._start) * self.rate))
         self._wait(self._pending)
-        self._pending = self._encoder.submit(self._encode, even)
+        self._pending = self._encoder.submit(self._encode, even, self._tick)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
@@ -70,13 +79,14 @@ class VideoWriter:
         codec.height, codec.width, codec.pix_fmt = height, width, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
 
-    def _encode(self, picture: np.ndarray) -> None:
+    def _encode(self, picture: np.ndarray, tick: int) -> None:
         import av
 
         if self._stream is None:
             self._open(*picture.shape[:2])
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+        frame.pts, frame.time_base = tick, 1 / self.rate
         self._stream.container.mux(self._stream.encode(frame))
 
     def _close(self, error: BaseException | None) -> None:

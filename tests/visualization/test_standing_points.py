@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from mmengine.dataset import BaseDataset
+from mmengine.dataset import BaseDataset, ConcatDataset
 
 from bev_plugins.engine.hooks import DrawResultsHook
 from bev_plugins.geometry import resize_matrix, with_pose
@@ -77,9 +77,14 @@ def test_the_hook_asks_for_attention_and_keeps_sequences_apart(pictured, tmp_pat
         def load_data_list(self):
             return [dict(sequence=sequence) for sequence in sequences]
 
+        def get_data_info(self, index):
+            pytest.fail("This is slow where cameras are fitted.")
+
     detector = torch.nn.Identity()
     detector.keep_attention = False
-    loader = SimpleNamespace(dataset=Scenes(metainfo=dict(match_radius=1)))
+    loader = SimpleNamespace(
+        dataset=ConcatDataset([Scenes(metainfo=dict(match_radius=1), serialize_data=False)])
+    )
     runner, hook = SimpleNamespace(model=detector, test_dataloader=loader), DrawResultsHook(tmp_path / "out")
     hook.before_test(runner)
     samples = [pictured([], [], sequence=sequence) for sequence in sequences]

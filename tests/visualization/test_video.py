@@ -1,4 +1,7 @@
 import pickle
+import subprocess
+import sys
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -39,6 +42,13 @@ def test_a_video_is_fit_for_a_browser(tmp_path, fps):
     times, pictures = zip(*decoded(path), strict=True)
     assert times == pytest.approx(np.arange(5) / fps)
     assert np.abs(np.array(pictures, int) - PICTURE[0, 0]).max() <= 5
+
+
+def test_pictures_with_times_keep_their_pace(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 25) as video:
+        for time in (100, 100.4, 101, 101.001, 103):
+            video.write(PICTURE, time)
+    assert [time for time, _ in decoded(tmp_path / "a.mp4")] == pytest.approx([0, 0.4, 1, 1.04, 3])
 
 
 def test_ctrl_c_keeps_every_picture_so_far(tmp_path):
@@ -86,8 +96,8 @@ def test_a_trail_keeps_its_colour_and_fades_in_seconds():
         minimap.draw(*NOBODY, 0)
 
 
-def test_markings_are_drawn_and_memory_is_bounded():
-    minimap = Minimap(GROUND, (64, 104), GROUND.low + np.array([[[5, 0], [5, 5], [np.nan, np.nan]]]))
+def test_outlines_are_drawn_and_memory_is_bounded():
+    minimap = Minimap(GROUND, (64, 104), outlines=[GROUND.low + np.array([[5, 0], [9, 5], [5, 5]])])
     picture = minimap.draw(*NOBODY, 0)
     assert colour_at(minimap, picture, (5, 2)) > colour_at(minimap, picture, (3, 2))
     sizes = []
@@ -110,3 +120,18 @@ def test_views_stand_beside_the_minimap_with_rings_at_the_feet(count):
     assert len(marked) and not (picture == track_colour(2)).all(-1).any()
     if count == 1:
         assert np.median(marked, 0) == pytest.approx((150, 266), abs=10)
+
+
+@pytest.mark.parametrize("y_sign", [1, -1])
+def test_the_map_turns_the_same_way_as_the_picture_in_either_handedness(y_sign):
+    camera = Camera.looking_at("c", (90, 160), (0, -6, 5), (0, 0, 0), 1.0)
+    camera = replace(camera, world2cam=camera.world2cam * (1, y_sign, 1, 1))
+    corner = np.array([[0.0, 0], [1, 0], [0, 1]])
+    seen = camera.project_plane(corner)[0]
+    mapped = Minimap.beside([camera], Ground((-2, 3), (-1, 4))).to_pixels(corner)
+    assert np.linalg.det(seen[1:] - seen[0]) * np.linalg.det(mapped[1:] - mapped[0]) > 0
+
+
+def test_drawing_and_importing_the_package_need_no_torch():
+    program = "import sys; from bev_plugins.visualization import Minimap, VideoWriter; "
+    subprocess.run([sys.executable, "-c", program + "exit('torch' in sys.modules)"], check=True)

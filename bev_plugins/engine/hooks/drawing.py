@@ -29,9 +29,7 @@ class DrawResultsHook(Hook):
 
     def before_test(self, runner: Runner) -> None:
         dataset, detector = runner.test_dataloader.dataset, detector_of(runner)
-        sequences = (dataset.get_data_info(index)["sequence"] for index in range(len(dataset)))
-        first = next(sequences)
-        self.several = any(sequence != first for sequence in sequences)
+        self.several = len(_sequences(dataset)) > 1
         if hasattr(detector, "keep_attention"):
             detector.keep_attention = True
 
@@ -48,3 +46,11 @@ class DrawResultsHook(Hook):
                 write_image(Path(self.out_dir, name), picture)
             if self.wait_time is not None:
                 show(picture, self.wait_time)
+
+
+def _sequences(dataset: Any) -> set[str]:
+    """Of a reader or a wrapper of readers. `get_data_info` would copy each record, and may fit its camera."""
+    if hasattr(dataset, "data_list"):
+        return {record["sequence"] for record in dataset.data_list}
+    wrapped = dataset.datasets if hasattr(dataset, "datasets") else [dataset.dataset]
+    return set().union(*map(_sequences, wrapped))

@@ -1,7 +1,6 @@
 """Videos of the test sequences."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,8 @@ from ...evaluation.linking import build_tracker, link
 from ...evaluation.metrics import FrameMetric, Record, by_sequence
 from ...evaluation.sequence_files import file_stem
 from ...evaluation.tracking_metric import TrackingMetric
-from ...geometry import PITCH_AREA, PITCH_SEGMENTS, Ground
 from ...registry import HOOKS
 from ...visualization import Minimap, VideoWriter, draw_tracks
-
-HEIGHT = 540  # pixels
-MAP_WIDTHS = (240, 960)  # the least and the most
 
 
 class _Gatherer(FrameMetric):
@@ -72,23 +67,10 @@ class DrawVideosHook(Hook):
 
 
 def _write_video(path: Path, records: list[Record], ids: list[np.ndarray]) -> None:
-    # The map has y up, so it would show a left-handed world, such as the pitch, as its mirror image.
-    y_sign = -1 if records[0]["cameras"][0].is_reflected else 1
-    minimap = _minimap(records[0]["ground"], y_sign)
+    minimap = Minimap.beside(records[0]["cameras"], records[0]["ground"])
     intervals = np.diff([record["time"] for record in records])
     with VideoWriter(path, 1 / float(np.median(intervals)) if len(intervals) else 1) as video:
         for record, tracks in zip(records, ids, strict=True):
             images = [read_view_image(image) for image in record["image_paths"]]
-            cameras = [
-                replace(each, world2cam=each.world2cam * (1, y_sign, 1, 1)) for each in record["cameras"]
-            ]
-            positions = record["positions"] * (1, y_sign)
-            video.write(draw_tracks(images, cameras, minimap, positions, tracks, record["time"]))
-
-
-def _minimap(ground: Ground, y_sign: float) -> Minimap:
-    markings = PITCH_SEGMENTS if ground == PITCH_AREA else None
-    across, along = ground.high - ground.low
-    low, high = sorted(y_sign * y for y in ground.y)
-    width = int(np.clip(HEIGHT * across / along, *MAP_WIDTHS))
-    return Minimap(Ground(ground.x, (low, high)), (HEIGHT, width), markings)
+            cameras, positions, time = record["cameras"], record["positions"], record["time"]
+            video.write(draw_tracks(images, cameras, minimap, positions, tracks, time))
