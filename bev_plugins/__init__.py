@@ -1,1 +1,17 @@
 """People's positions on the ground from calibrated cameras. `bev_plugins.parts` registers the parts."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .apis.inferencer import BEVInferencer
+
+__all__ = ["BEVInferencer"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports torch only once the inferencer is asked for."""
+    if name != "BEVInferencer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .apis.inferencer import BEVInferencer
+
+    return BEVInferencer

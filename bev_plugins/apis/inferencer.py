@@ -1,0 +1,135 @@
+"""Load a model, call it, and get people's positions."""
+
+import logging
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..engine.loading import load_model
+from ..errors import InputError
+from ..geometry import Camera, Ground
+from ..scene import read_scene
+from ..scene.description import read_description
+from ..tracking import PointTracker
+from .pictures import Pictures, fitted, named_images, require_known
+from .result import People
+
+EDGE = 0.1  # metres outside the ground within which a person is taken to stand on its edge
+
+
+class _Prepared(NamedTuple):
+    frame: int
+    time: float
+    images: Mapping[str, np.ndarray]
+    batch: Any
+
+
+class BEVInferencer:
+    """Locates the people in one instant when called, and follows them with `stream` or `track`.
+
+    Args:
+        model: A file that `bev-plugins train` or `export` wrote.
+        scene: A scene file, whose cameras and ground replace those that the model was trained with.
+        cameras: The names of the cameras to use, or calibrated `Camera`s to use instead.
+        ground: The watched area, in place of the scene's or the model's.
+        threshold: The least score, in place of the model's.
+        device: As in "cpu" or "cuda:1". By default, a GPU if there is one.
+    """
+
+    def __init__(
+        self,
+        model: str | Path,
+        scene: str | Path | None = None,
+        *,
+        cameras: Sequence[str] | Sequence[Camera] | None = None,
+        ground: Ground | None = None,
+        threshold: float | None = None,
+        device: str | None = None,
+    ) -> None:
+        self.model = load_model(model, device)
+        if threshold is not None:
+            self.model.threshold = threshold
+        chosen = [cameras] if isinstance(cameras, str | Camera) else list(cameras or ())
+        names = [camera.name if isinstance(camera, Camera) else camera for camera in chosen]
+        calibrated = [camera for camera in chosen if isinstance(camera, Camera)]
+        if calibrated and (scene is not None or len({camera.name for camera in calibrated}) < len(chosen)):
+            raise InputError("Give either a scene, or calibrated cameras that each have a name of their own.")
+        self.scene = None if scene is None else read_scene(scene, names or None, lenient=True)
+        site = self.scene or self.model
+        rig = {camera.name: camera for camera in calibrated or site.cameras}
+        if self.scene is None and names:
+            require_known(names, rig)
+            rig = {name: rig[name] for name in names}
+        if self.model.single_camera and len(rig) > 1:
+            raise InputError(
+                f"{model} takes one camera, but there are {len(rig)}: {', '.join(rig)}. "
+                "Choose one with --camera NAME, or cameras=[NAME] in Python."
+            )
+        self.cameras = tuple(rig[name] for name in sorted(rig))
+        self.ground = ground or site.ground
+        self._arranged = self.model.arrange(self.cameras)  # may add cameras that never have a picture
+        self._reported: set[str] = set()
+        if self.scene is not None and not names:  # the scene reports those that it lists
+            listed = {entry.name for entry in read_description(self.scene.path).cameras}
+            self._report_absent({camera.name for camera in self._arranged} - listed)
+
+    def __call__(self, pictures: Pictures) -> People:
+        """The people in one instant: an RGB array or a file for each camera's name, or a lone camera's."""
+        return self._locate(self._prepare(0, 0.0, self._named(pictures)))
+
+    def stream(self, frames: Container[int] | None = None) -> Iterator[People]:
+        """The tracked people of the scene's frames, or of those chosen, one frame after another."""
+        if self.scene is None:
+            raise InputError("There is no scene to stream. Give one, as in BEVInferencer(model, scene).")
+        instants = (self._prepare(each.frame, each.time, each.images) for each in self.scene.instants(frames))
+        # A live picture would only grow stale, and Ctrl-C would have to wait for a silent camera.
+        return self._follow(_read_ahead(instants) if self.scene.spans else instants)
+
+    def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[People]:
+        """The tracked people of each (seconds, pictures), with the pictures as for a call."""
+        return self._follow(
+            self._prepare(frame, time, self._named(pictures))
+            for frame, (time, pictures) in enumerate(instants)
+        )
+
+    def _named(self, pictures: Pictures) -> dict[str, np.ndarray]:
+        names = [camera.name for camera in self.cameras]
+        images = named_images(pictures, names)
+        self._report_absent({*names} - images.keys())
+        return images
+
+    def _report_absent(self, names: set[str]) -> None:
+        for name in sorted(names - self._reported):
+            self._reported.add(name)
+            logging.getLogger("bev_plugins").warning(f"Camera '{name}' has no picture. The others carry on.")
+
+    def _prepare(self, frame: int, time: float, images: Mapping[str, np.ndarray]) -> _Prepared:
+        ordered = [images.get(camera.name) for camera in self._arranged]
+        cameras = tuple(map(fitted, self._arranged, ordered))
+        batch = self.model.prepare(ordered, cameras, self.ground, frame, time)
+        return _Prepared(frame, time, images, batch)
+
+    def _locate(self, prepared: _Prepared) -> People:
+        frame, time, images, batch = prepared
+        found, ground = self.model.predict(batch).pred_instances, self.ground
+        positions = found.positions.clip(ground.low, ground.high)
+        kept = (np.abs(positions - found.positions) <= EDGE).all(1)
+        return People(positions[kept], found.scores[kept], None, frame, time, images, self.cameras, ground)
+
+    def _follow(self, instants: Iterator[_Prepared]) -> Iterator[People]:
+        tracker = PointTracker()
+        for people in map(self._locate, instants):
+            yield replace(people, ids=tracker.update(people.positions, people.time, people.scores))
+
+
+def _read_ahead(instants: Iterator[_Prepared]) -> Iterator[_Prepared]:
+    """Has a thread make the next one while this one is in use."""
+    with ThreadPoolExecutor(1) as reader:
+        upcoming = reader.submit(next, instants, None)
+        while (prepared := upcoming.result()) is not None:
+            upcoming = reader.submit(next, instants, None)
+            yield prepared

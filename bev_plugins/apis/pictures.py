@@ -1,0 +1,63 @@
+"""A caller's pictures, matched to the cameras."""
+
+from collections.abc import Collection, Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, did_you_mean
+from ..geometry import Camera
+from ..images import read_image
+
+Picture = np.ndarray | str | PathLike[str]
+Pictures = Mapping[str, Picture | None] | Picture
+ROUNDING = 1.0  # pixels by which a scaled picture's side may miss its proportion
+
+
+def require_known(names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(str(name), known) or did_you_mean(str(name).upper(), known)
+            raise InputError(f"There is no camera '{name}', only {', '.join(known)}.{hint}")
+
+
+def named_images(pictures: Pictures, names: Collection[str]) -> dict[str, np.ndarray]:
+    """The (H, W, 3) uint8 RGB image of each of the named cameras that has one."""
+    if not isinstance(pictures, Mapping):
+        if len(names) > 1 or not isinstance(pictures, np.ndarray | str | PathLike):
+            example = ", ".join(f"'{name}': image" for name in names)
+            raise InputError(f"Cameras are matched by name. Give the pictures as {{{example}}}.")
+        pictures = dict.fromkeys(names, pictures)
+    require_known(pictures, names)
+    images = {name: _image(name, picture) for name, picture in pictures.items() if picture is not None}
+    if not images:
+        raise InputError(f"No camera has a picture. Give one for at least one of {', '.join(names)}.")
+    return images
+
+
+def fitted(camera: Camera, image: np.ndarray | None) -> Camera:
+    """The camera for a picture that may have been scaled, but not cropped or turned."""
+    if image is None or image.shape[:2] == camera.size:
+        return camera
+    (height, width), (full_height, full_width) = image.shape[:2], camera.size
+    if abs(height * full_width - width * full_height) > ROUNDING * max(camera.size):
+        raise InputError(
+            f"The picture of camera '{camera.name}' is {width} x {height}, but its calibration is for "
+            f"{full_width} x {full_height}. Give the whole picture, in those proportions."
+        )
+    return camera.resized((height, width))
+
+
+def _image(name: str, picture: Picture) -> np.ndarray:
+    if isinstance(picture, str | PathLike):
+        return read_image(Path(picture))
+    image = np.atleast_3d(picture)
+    if image.dtype not in (np.uint8, np.uint16) or image.shape[2:] not in ((1,), (3,)) or not image.size:
+        raise InputError(
+            f"The picture of camera '{name}' is {np.shape(picture)} {image.dtype}. "
+            "Make it (H, W, 3) RGB or (H, W) grey, in uint8 or uint16."
+        )
+    if image.dtype == np.uint16:
+        image = (image >> 8).astype(np.uint8)
+    return np.ascontiguousarray(image.repeat(3, 2) if image.shape[2] == 1 else image)
