@@ -1,5 +1,6 @@
 """People as peaks on the ground map."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from .nms import greedy_nms
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 
-class GroundHead(nn.Module):
+class GroundHead(nn.Module, ABC):
     """`forward` gives (B, rows, columns) outputs, and (B, 2, rows, columns) offsets from the cells' corners.
 
     Args:
@@ -25,9 +26,9 @@ class GroundHead(nn.Module):
         super().__init__()
         self.sigma, self.nms_radius = sigma, nms_radius
 
+    @abstractmethod
     def scores(self, outputs: Tensor) -> Tensor:
-        """What the threshold applies to."""
-        return outputs
+        """From 0 to 1, in the outputs' order."""
 
     def decode(
         self, heatmap: np.ndarray, offsets: np.ndarray, grid: GroundGrid, threshold: float

@@ -15,6 +15,8 @@ from .ground import GroundHead
 from .peaks import Peaks
 from .view import BOX_EDGES, body_points, feature_boxes
 
+HEADROOM = 0.05  # the scores kept for outputs above any useful threshold
+
 
 @MODELS.register_module()
 class OccupancyHead(GroundHead):
@@ -28,6 +30,11 @@ class OccupancyHead(GroundHead):
         with full_precision(features.device):
             occupancy = self.occupancy(features.float())
         return occupancy[:, 0], torch.full_like(occupancy, 0.5).repeat(1, 2, 1, 1)
+
+    def scores(self, outputs: Tensor) -> Tensor:
+        """The outputs, bent near the top to stay below 1. Clamping them would tie the cells of a peak."""
+        excess = functional.relu(outputs - (1 - HEADROOM))
+        return outputs.clamp(0, 1 - HEADROOM) + HEADROOM * excess / (HEADROOM + excess)
 
     def loss(
         self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
