@@ -3,6 +3,6 @@
 MOST_CAMERAS = 64
 LONGEST_IMAGE_SIDE = 8192  # pixels
 GROUND_SIDES = 1.0, 500.0  # metres, least and most
-MOST_GROUND_CELLS = 4_000_000
+MOST_GROUND_CELLS = 1_000_000
 FRAME_RATES = 0.001, 1000.0  # per second, least and most
 LONGEST_SCENE_FILE = 250_000  # bytes

@@ -4,6 +4,7 @@ from .cityuhk import CityUHKDataset
 from .mot import MOTDataset
 from .multiview import MultiviewDataset, MultiviewXDataset, RenderedDataset, WildtrackDataset
 from .sampler import SeededSampler
+from .scene import SceneDataset
 from .soccernet import SoccerNetGSRDataset, SoccerNetTrackingDataset
 from .terrace import TerraceDataset
 from .view_images import read_view_image
@@ -15,6 +16,7 @@ __all__ = [
     "MultiviewDataset",
     "MultiviewXDataset",
     "RenderedDataset",
+    "SceneDataset",
     "SeededSampler",
     "SoccerNetGSRDataset",
     "SoccerNetTrackingDataset",

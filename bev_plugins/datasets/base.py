@@ -32,6 +32,7 @@ class BEVDataset(BaseDataset):
     """
 
     SPLITS: tuple[str, ...] = ("train", "test")
+    ROOT = "the dataset's folder"
 
     def __init__(
         self,
@@ -44,7 +45,7 @@ class BEVDataset(BaseDataset):
     ) -> None:
         self.root = Path(data_root).expanduser()
         if not self.root.exists():
-            raise InputError(f"{self.root} does not exist. Give the dataset's folder with --data-root.")
+            raise InputError(f"{self.root} does not exist. Give {self.ROOT} with --data-root.")
         if split not in self.SPLITS:
             choices = " or ".join(map(repr, self.SPLITS))
             raise InputError(f"The dataset's split is '{split}'. Make it {choices}.")

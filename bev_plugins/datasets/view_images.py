@@ -1,4 +1,4 @@
-"""The picture behind an entry of `image_paths`: a file, or one image of an HDF5 file."""
+"""The picture behind an entry of `image_paths`: a file, or one image of a video or an HDF5 file."""
 
 import re
 from collections.abc import Iterator
@@ -11,13 +11,16 @@ import numpy as np
 
 from ..errors import InputError
 from ..images import read_image
+from ..scene.video import read_video_picture
 
 
 def read_view_image(path: str) -> np.ndarray:
-    """(H, W, 3) uint8 RGB, from an image file or from "scene_006.h5#17", image 17 of that file.
+    """(H, W, 3) uint8 RGB, from an image file, from "scene_006.h5#17" or from "north.mp4#frame=17".
 
     No file stays open, so forked workers share nothing.
     """
+    if match := re.fullmatch(r"(.+)#frame=(\d+)", path):
+        return read_video_picture(Path(match[1]), int(match[2]))
     match = re.fullmatch(r"(.+\.h5)#(\d+)", path)
     if not match:
         return read_image(Path(path))

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from mmengine import Config
 from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
-from .config_check import check_config, check_option, dataset_readers
-
-LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+from .config_check import LOADERS, check_config, check_option, dataset_readers
+from .scene_sizes import fit_to_scene, open_keys
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -22,13 +22,15 @@ def shipped_configs() -> dict[str, Path]:
 
 def find_config(name: str | Path) -> Path:
     """A path, or the name of a shipped config with or without `configs/` and `.py`."""
-    path, shipped = Path(name), shipped_configs()
-    if path.is_file():
-        return path
+    return Path(name) if Path(name).is_file() else _shipped(Path(name))
+
+
+def _shipped(path: Path) -> Path:
+    shipped = shipped_configs()
     if path.stem in shipped and str(path.parent) in (".", "configs"):
         return shipped[path.stem]
     hint = did_you_mean(path.stem, shipped) or f" The shipped ones are {', '.join(shipped)}."
-    raise InputError(f"There is no config {name}.{hint}")
+    raise InputError(f"There is no config {path}.{hint}")
 
 
 def load_config(
@@ -39,10 +41,7 @@ def load_config(
 ) -> Config:
     """Reads and checks a config. Among the dotted `options`, `dataset.KEY` sets every loader's dataset."""
     path = find_config(name)
-    try:
-        cfg = Config.fromfile(path)
-    except Exception as error:  # the file is a program
-        raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None
+    cfg = _read(path)
     options = dict(options or {})
     if data_root is not None:
         options["dataset.data_root"] = str(data_root)
@@ -58,8 +57,28 @@ def load_config(
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", path.stem))
     if Path(cfg.work_dir).is_file():
         raise InputError(f"{cfg.work_dir} is a file. Give a folder with --work-dir.")
+    keys = open_keys(cfg, options)
     check_config(cfg)
+    fit_to_scene(cfg, keys)
     return cfg
+
+
+def _read(path: Path) -> Config:
+    """A `_base_` that is not beside its file is looked up among the shipped configs."""
+    beside = Config._get_cfg_path
+
+    def find_base(base: str, file: str) -> tuple[str, str | None]:
+        found, scope = beside(base, file)
+        # A user's file may have the name of the shipped one that it builds on.
+        if scope or (Path(found).is_file() and not Path(found).samefile(file)):
+            return found, scope
+        return str(_shipped(Path(base))), None
+
+    try:
+        with patch.object(Config, "_get_cfg_path", find_base):  # MMEngine has no search path
+            return Config.fromfile(path)
+    except Exception as error:  # the file is a program
+        raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None
 
 
 def _expand(cfg: Config, key: str) -> Iterator[str]:

@@ -14,10 +14,11 @@ from torch.utils.data import DataLoader
 
 from ..errors import InputError, did_you_mean
 
+LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 RUNNER_KEYS = {
     *inspect.signature(Runner).parameters,
     *("compile", "find_unused_parameters", "model_wrapper_cfg", "runner_type", "sync_bn"),
-    *("activation_checkpointing", "efficient_conv_bn_eval", "custom_imports"),
+    *("activation_checkpointing", "efficient_conv_bn_eval", "custom_imports", "from_scene"),
 } - {"cfg"}
 
 # The registry of the parts under a key, by how the key ends. None leaves them unchecked.
@@ -50,6 +51,7 @@ SECTION_KEYS = {
     "dataloader": {*inspect.signature(DataLoader).parameters, "num_batch_per_epoch"},
     "optim_wrapper": {"paramwise_cfg", "constructor"},
     "clip_grad": {"type", "max_norm", "norm_type", "clip_value", "error_if_nonfinite", "foreach"},
+    "from_scene": {"samples"},
     "randomness": {"seed", "diff_rank_seed", "deterministic"},
     "auto_scale_lr": {"enable", "base_batch_size"},
     "env_cfg": {"cudnn_benchmark", "mp_cfg", "dist_cfg", "resource_limit"},
@@ -59,7 +61,7 @@ SECTION_KEYS = {
 # Taken beside a constructor's own arguments.
 PART_KEYS = {registry.HOOKS: "priority", registry.PARAM_SCHEDULERS: "convert_to_iter_based"}
 # The least value of options that count something.
-COUNTS = {"batch_size": 1, "max_epochs": 1, "num_workers": 0, "seed": 0, "indices": 1, "num_queries": 1}
+COUNTS = dict(batch_size=1, max_epochs=1, num_workers=0, seed=0, indices=1, num_queries=1, samples=1)
 
 
 def dataset_readers(dataset: Mapping[str, Any], path: str = "dataset") -> dict[str, Mapping[str, Any]]:

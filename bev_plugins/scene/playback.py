@@ -35,17 +35,13 @@ class Absences:
     def __init__(self) -> None:
         self._reported: set[str] = set()
 
-    def report(self, name: str, frame: int, why: InputError) -> None:
-        if name not in self._reported:
-            self._reported.add(name)
-            logging.getLogger("bev_plugins").warning(
-                f"Camera '{name}' has no picture for frame {frame}. {why} It is left out wherever it has none."
-            )
-
     def present(self, frame: int, pictures: Mapping[str, Picture]) -> dict[str, np.ndarray]:
         for name, picture in pictures.items():
-            if isinstance(picture, InputError):
-                self.report(name, frame, picture)
+            if isinstance(picture, InputError) and name not in self._reported:
+                self._reported.add(name)
+                logging.getLogger("bev_plugins").warning(
+                    f"Camera '{name}' has no picture for frame {frame}. {picture} Any others carry on."
+                )
         return {name: picture for name, picture in pictures.items() if isinstance(picture, np.ndarray)}
 
 

@@ -1,7 +1,6 @@
 """Opening what a scene file names."""
 
 import logging
-import os
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +13,7 @@ from .image_folder import ImageFolder
 from .recording import Recording
 from .scene import Scene
 from .stream import Stream, open_address
-from .video import Video
+from .video import Video, open_video
 
 Source = Recording | Stream
 
@@ -64,7 +63,7 @@ def _chosen(description: Description, names: Collection[str] | None) -> list[Cam
 
 
 def _is_folder(entry: CameraEntry) -> bool:
-    return isinstance(entry.source, Path) and os.path.isdir(entry.source)
+    return isinstance(entry.source, Path) and entry.source.is_dir()
 
 
 def _open(entry: CameraEntry, fps: float | None) -> Source | InputError:
@@ -73,8 +72,8 @@ def _open(entry: CameraEntry, fps: float | None) -> Source | InputError:
             return open_address(entry.source)
         if fps and _is_folder(entry):
             return ImageFolder(entry.source, fps)
-        if os.path.isfile(entry.source):
-            return Video(entry.source)
+        if entry.source.is_file():
+            return open_video(entry.source)
     except InputError as error:
         return error
     return InputError(f"{entry.source} is missing. A source's path starts at the scene file's folder.")
@@ -107,6 +106,7 @@ def _fps(description: Description, sources: Mapping[str, Source]) -> float:
         return description.fps
     if abs(description.fps / fastest - 1) > 0.01:
         logging.getLogger("bev_plugins").warning(
-            f"{description.path}: 'fps' is for folders of images. Frames count at the videos' {fastest:g} a second."
+            f"{description.path}: 'fps' is for folders of images. "
+            f"Frames count at the videos' rate, {fastest:g} a second."
         )
     return fastest

@@ -76,11 +76,9 @@ class Scene:
             if isinstance(entry.source, Address):
                 raise InputError(f"{self.path}: camera '{name}' is a stream. Record it, and give the file.")
             recording, times = self._recordings[name], self._own_times(np.array(frames))[name]
-            for found, frame, time, index in zip(paths, frames, times, recording.nearest(times), strict=True):
+            for found, index in zip(paths, recording.nearest(times), strict=True):
                 if index >= 0:
                     found[name] = recording.entry(index)
-                else:
-                    self._absences.report(name, frame, recording.gap(time))
         return paths
 
     def _play(self, wanted: Container[int] | None) -> Generator[tuple[int, dict], None, None]:

@@ -10,7 +10,7 @@ import av
 import numpy as np
 
 from ..errors import InputError
-from ..limits import FRAME_RATES
+from ..limits import FRAME_RATES, MOST_CAMERAS
 from .addresses import Address, open_container
 from .decoding import packets, to_image
 from .recording import Picture, Recording, checked_size, of_size
@@ -132,15 +132,20 @@ class Video(Recording):
 
 def read_video_picture(path: Path, index: int) -> np.ndarray:
     """(H, W, 3) uint8 RGB: the picture that `Video.entry` names."""
-    video = _listed(path, path.stat().st_mtime_ns if path.exists() else 0)
-    (picture,) = video.read(np.array([index]))
+    (picture,) = open_video(path).read(np.array([index]))
     if isinstance(picture, InputError):
         raise picture
     return picture
 
 
-@lru_cache(maxsize=128)
-def _listed(path: Path, modified: int) -> Video:
+def open_video(path: Path) -> Video:
+    """Lists a file only once for as long as it stays the same."""
+    status = path.stat() if path.exists() else None
+    return _listed(path, status and (status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=2 * MOST_CAMERAS)
+def _listed(path: Path, version: object) -> Video:
     return Video(path)
 
 

@@ -1,0 +1,112 @@
+"""The sizes and the schedule that a config with `from_scene` takes from the user's scene."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine import Config
+
+from ..errors import InputError
+from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid
+from ..limits import MOST_GROUND_CELLS
+from ..registry import DATASETS
+from .config_check import LOADERS, dataset_readers
+
+# By how a key ends: its value for an ordinary scene, which also stands in while there is none.
+USUAL = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
+MODEL_KEYS = (
+    "model.view_transformer.cell",
+    "model.image_branch.decoder.num_queries",
+    "model.bev_branch.decoder.num_queries",
+)
+USUAL_SIDES, LONGEST_SIDE, SIDE_STEP = (576, 960), 1920, 16  # pixels
+SMALL_PERSON = 40  # pixels of height that people keep, in three quarters of the area
+CELLS, USUAL_CELLS = (0.1, 0.125, 0.15, 0.2, 0.25), 100_000  # metres; a coarser map would merge neighbours
+MOST_EPOCHS = 60
+QUERIES_PER_PERSON = 1.5
+
+
+def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
+    """The dotted keys that are left to the scene. Each is given its usual value meanwhile.
+
+    They are those set to "auto". A model must build without data, so its keys are also open while they
+    have their usual value, unless they are among the `options`.
+    """
+    if not cfg.get("from_scene"):
+        return []
+    keys = ["train_cfg.max_epochs", *MODEL_KEYS]
+    for loader in filter(cfg.get, LOADERS):
+        keys += [f"{path}.input_size" for path in dataset_readers(cfg[loader].dataset, f"{loader}.dataset")]
+    unset = [key for key in MODEL_KEYS if key not in options and _get(cfg, key) == USUAL[_ending(key)]]
+    keys = [key for key in keys if key in unset or _get(cfg, key) == "auto"]
+    cfg.merge_from_dict({key: USUAL[_ending(key)] for key in keys})
+    return keys
+
+
+def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
+    """Sets the `open_keys` from the training frames, if the scene is there."""
+    readers = dataset_readers(cfg.train_dataloader.dataset).values()
+    if not cfg.get("from_scene") or not all(
+        Path(each["data_root"]).expanduser().exists() for each in readers
+    ):
+        return
+    datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]
+    records = [dataset.get_data_info(index) for dataset in datasets for index in range(len(dataset))]
+    views = {(view.camera, record["ground"]) for record in records for view in record["views"]}
+    ground = max((ground for _, ground in views), key=lambda each: np.prod(each.high - each.low))
+    crowd = max(len(record["people"]["positions"]) for record in records)
+    values = {
+        "input_size": input_size(views),
+        "max_epochs": min(max(round(cfg.from_scene.samples / len(records)), 1), MOST_EPOCHS),
+        "cell": next((cell for cell in CELLS if _count(ground, cell) <= USUAL_CELLS), CELLS[-1]),
+        "num_queries": max(USUAL["num_queries"], _round_up(QUERIES_PER_PERSON * crowd, 16)),
+    }
+    cfg.merge_from_dict({key: values[_ending(key)] for key in keys})
+    cell = _get(cfg, MODEL_KEYS[0])
+    if cell and _count(ground, cell) > MOST_GROUND_CELLS:
+        raise InputError(
+            f"The scene's ground has {_count(ground, cell):,} cells of {cell} m, and the limit is "
+            f"{MOST_GROUND_CELLS:,}. Is it in centimetres? Give only the watched area, in metres."
+        )
+
+
+def input_size(views: Collection[tuple[Camera, Ground]]) -> tuple[int, int]:
+    """(H, W) that holds each camera's picture at the scale that it needs."""
+    height, width = np.max([np.multiply(camera.size, _scale(camera, ground)) for camera, ground in views], 0)
+    return max(_round_up(height, SIDE_STEP), 32), max(_round_up(width, SIDE_STEP), 32)
+
+
+def _scale(camera: Camera, ground: Ground) -> float:
+    """About a half, more for small pictures and small people, and never over 1."""
+    spots = np.linspace(ground.low, ground.high, 40)
+    spots = np.stack(np.meshgrid(*spots.T), -1).reshape(-1, 2)
+    seen = spots[camera.project_plane(spots)[1]]
+    # By distance, since a person under the camera is foreshortened, but no harder to see.
+    distances = np.hypot(np.linalg.norm(seen - camera.centre[:2], axis=1), camera.centre[2])
+    person = HEAD_HEIGHT * camera.cam2img[1, 1] / np.quantile(distances, 0.75) if len(seen) else math.inf
+    side = max(camera.size)
+    return float(
+        min(max(np.clip(side / 2, *USUAL_SIDES) / side, SMALL_PERSON / person), LONGEST_SIDE / side, 1)
+    )
+
+
+def _count(ground: Ground, cell: float) -> int:
+    return math.prod(GroundGrid(ground, cell).shape)
+
+
+def _round_up(value: Any, step: int) -> int:
+    return math.ceil(value / step - 1e-6) * step
+
+
+def _ending(key: str) -> str:
+    return key.rpartition(".")[2]
+
+
+def _get(cfg: Config, key: str) -> Any:
+    def inside(node: Any, name: str) -> Any:
+        return node[int(name)] if isinstance(node, list) else node and node.get(name)
+
+    return reduce(inside, key.split("."), cfg)
