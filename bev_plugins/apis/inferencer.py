@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.loading import load_model
 from ..errors import InputError
-from ..geometry import Camera, Ground
+from ..geometry import Camera, Ground, bev_window
 from ..scene import read_scene
 from ..scene.description import read_description
 from ..tracking import PointTracker
@@ -34,7 +34,8 @@ class BEVInferencer:
     Args:
         model: A file that `bev-plugins train` or `export` wrote.
         scene: A scene file, whose cameras and ground replace those that the model was trained with.
-        cameras: The names of the cameras to use, or calibrated `Camera`s to use instead.
+        cameras: The names of the cameras to use, or calibrated `Camera`s to use instead. Without those or a
+            scene, a model that has a camera network predicts its camera.
         ground: The watched area, in place of the scene's or the model's.
         threshold: The least score, in place of the model's.
         device: As in "cpu" or "cuda:1". By default, a GPU if there is one.
@@ -50,14 +51,14 @@ class BEVInferencer:
         threshold: float | None = None,
         device: str | None = None,
     ) -> None:
-        self.model = load_model(model, device)
-        if threshold is not None:
-            self.model.threshold = threshold
         chosen = [cameras] if isinstance(cameras, str | Camera) else list(cameras or ())
         names = [camera.name if isinstance(camera, Camera) else camera for camera in chosen]
         calibrated = [camera for camera in chosen if isinstance(camera, Camera)]
         if calibrated and (scene is not None or len({camera.name for camera in calibrated}) < len(chosen)):
             raise InputError("Give either a scene, or calibrated cameras that each have a name of their own.")
+        self.model = load_model(model, device, calibrated=scene is not None or bool(calibrated))
+        if threshold is not None:
+            self.model.threshold = threshold
         self.scene = None if scene is None else read_scene(scene, names or None, lenient=True)
         site = self.scene or self.model
         rig = {camera.name: camera for camera in calibrated or site.cameras}
@@ -70,7 +71,10 @@ class BEVInferencer:
                 "Choose one with --camera NAME, or cameras=[NAME] in Python."
             )
         self.cameras = tuple(rig[name] for name in sorted(rig))
-        self.ground = ground or site.ground
+        self.ground, detector = ground or site.ground, self.model.detector
+        self._ground_follows_pose = (
+            not ground and detector.predicts_camera and detector.pose_net.predicts_pose
+        )
         self._arranged = self.model.arrange(self.cameras)  # may add cameras that never have a picture
         self._reported: set[str] = set()
         if self.scene is not None and not names:  # the scene reports those that it lists
@@ -115,10 +119,15 @@ class BEVInferencer:
 
     def _locate(self, prepared: _Prepared) -> People:
         frame, time, images, batch = prepared
-        found, ground = self.model.predict(batch).pred_instances, self.ground
+        sample = self.model.predict(batch)
+        found, cameras = (
+            sample.pred_instances,
+            (sample.pred_camera,) if "pred_camera" in sample else self.cameras,
+        )
+        ground = bev_window(cameras[0]) if self._ground_follows_pose else self.ground
         positions = found.positions.clip(ground.low, ground.high)
         kept = (np.abs(positions - found.positions) <= EDGE).all(1)
-        return People(positions[kept], found.scores[kept], None, frame, time, images, self.cameras, ground)
+        return People(positions[kept], found.scores[kept], None, frame, time, images, cameras, ground)
 
     def _follow(self, instants: Iterator[_Prepared]) -> Iterator[People]:
         tracker = PointTracker()
