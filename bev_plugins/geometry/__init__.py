@@ -2,7 +2,7 @@
 
 from .calibration import read_calibration, read_opencv_camera, read_tsai_camera, tsai_camera
 from .camera import Camera
-from .faults import camera_fault
+from .faults import camera_fault, person_pixels, share_of_picture
 from .fitting import fit_camera
 from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
 from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
@@ -39,6 +39,7 @@ __all__ = [
     "fit_camera",
     "height_and_pitch",
     "inside_image",
+    "person_pixels",
     "pitched_camera",
     "read_calibration",
     "read_opencv_camera",
@@ -46,6 +47,7 @@ __all__ = [
     "read_soccernet_camera",
     "read_tsai_camera",
     "resize_matrix",
+    "share_of_picture",
     "tsai_camera",
     "with_pose",
 ]

@@ -74,7 +74,9 @@ def _tsai_from(name: str, entries: Sequence[Entry], unit: float) -> Camera:
     numbers = {}
     for key in TSAI_KEYS:
         if not (entry := find(entries, [key])):
-            raise InputError(f"{entries[0].path} has no attribute '{key}'. It must be a whole Tsai calibration.")
+            raise InputError(
+                f"{entries[0].path} has no attribute '{key}'. It must be a whole Tsai calibration."
+            )
         numbers[key] = float(entry.numbers(1)[0])
         if key in TSAI_POSITIVE and numbers[key] < (1 if key in ("width", "height") else 1e-9):
             raise entry.fault("must be positive. Correct it")

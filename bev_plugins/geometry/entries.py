@@ -70,7 +70,9 @@ def find(entries: Sequence[Entry], names: Collection[str]) -> Entry | None:
 def read_entries(path: Path) -> list[Entry]:
     """Every key that holds numbers or words, however deep it lies. The content tells the format."""
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path} is over {LARGEST_FILE // 10**6} MB, so it is no calibration. Check the path.")
+        raise InputError(
+            f"{path} is over {LARGEST_FILE // 10**6} MB, so it is no calibration. Check the path."
+        )
     text = read_text(path).strip()
     kind = {"<": "XML", "{": "JSON"}.get(text[:1], "YAML")
     try:

@@ -9,6 +9,7 @@ import numpy as np
 from .camera import Camera
 
 HEAD_HEIGHT = 1.75  # metres at which a head is taken to be, as in BEVCrowdLocator's paper
+SPOTS = 100  # along each side
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Ground:
     @property
     def centre(self) -> np.ndarray:
         return (self.low + self.high) / 2
+
+    def contains(self, positions: np.ndarray) -> np.ndarray:
+        """(...,): which of (..., 2) positions lie on it, edges included. NaN does not."""
+        return ((positions >= self.low) & (positions <= self.high)).all(-1)
+
+    def spots(self) -> np.ndarray:
+        """(N, 2) positions spread evenly over it, to measure shares of it by."""
+        shares = (np.mgrid[:SPOTS, :SPOTS].reshape(2, -1).T + 0.5) / SPOTS
+        return self.low + shares * (self.high - self.low)
 
 
 @dataclass(frozen=True)

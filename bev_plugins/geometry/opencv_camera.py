@@ -115,5 +115,7 @@ def _is_fisheye(entries: Sequence[Entry]) -> bool | None:
         return True
     for model, entry in models.items():
         if entry.name == "distortionmodel" and model not in (*PINHOLE_MODELS, "pinhole", "none"):
-            raise entry.fault("must be plumb_bob, rational_polynomial or fisheye. Calibrate with one of those")
+            raise entry.fault(
+                "must be plumb_bob, rational_polynomial or fisheye. Calibrate with one of those"
+            )
     return False if models.keys() & {*PINHOLE_MODELS, "pinhole"} else None

@@ -17,7 +17,8 @@ from .pixels import apply_affine
 # The usual value and spread of: log(focal / long side), the principal point's two shifts in long sides,
 # log(fx / fy), and the lens's bend, which is the share by which it draws the middle of a short edge inwards.
 USUAL = np.array([0.0, 0.0, 0.0, 0.0, 0.01])
-SPREAD = np.array([0.7, 0.025, 0.025, 0.01, 0.05])
+SPREAD = np.array([0.7, 0.04, 0.04, 0.01, 0.04])
+TAILS = np.array([0.25, 0.25, 0.25, 0.25, 0.4])  # 0 is a bell curve; more lets good pairs show a rare camera
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Resection:
 
     camera: Camera
     misfit: float
+    freedom: int  # the misfit to expect, if the noise is as stated
 
 
 def resect(
@@ -57,15 +59,18 @@ def resect(
         seen = local @ world2cam[:, :2].T + world2cam[:, 3]
         drawn = apply_affine(cam2img, lens.distort(seen[:, :2] / np.maximum(seen[:, 2:], 1e-6)))
         misses = np.where(np.isfinite(drawn), drawn - pixels, long)
-        return np.concatenate([misses.ravel() / noise, (values[6:] - USUAL) / SPREAD])
+        unusual = (values[6:] - USUAL) / SPREAD
+        unusual /= (1 + (unusual / 2) ** 2) ** TAILS
+        return np.concatenate([misses.ravel() / noise, unusual])
 
     focal, (x, y, depth) = start.cam2img[0, 0] / long, start.world2cam[:, 3]
     if depth <= 0:
         return None
     first = [0, 0, 0, focal * x / depth, focal * y / depth, np.log(focal / depth), np.log(focal), *USUAL[1:]]
-    fit = least_squares(errors, first, method="lm", x_scale="jac", max_nfev=1000)
+    fit = least_squares(errors, first, method="lm", x_scale="jac", max_nfev=60)
     cam2img, world2cam, lens = parts(fit.x)
     camera = Camera(name, size, cam2img, world2cam, lens)
     axes, centre = world2cam[:, :3] * [1, 1, np.sign(camera.centre[2])], camera.centre
     centre = np.append(centre[:2] * scale + origin, abs(centre[2]) * scale)
-    return Resection(replace(camera, world2cam=np.column_stack([axes, -axes @ centre])), 2 * fit.cost)
+    camera = replace(camera, world2cam=np.column_stack([axes, -axes @ centre]))
+    return Resection(camera, 2 * fit.cost, len(fit.fun) - len(fit.x))

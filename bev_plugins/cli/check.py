@@ -1,0 +1,80 @@
+"""Validate a scene, and draw its calibration and coverage."""
+
+import argparse
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..scene import Instant, Scene
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scene", type=Path, help="a scene file")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("work_dirs/check"),
+        help="where the pictures go (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
+    from ..geometry import read_point_pairs
+    from ..images import write_image
+    from ..scene import read_scene
+    from ..scene.diagnosis import Finding, diagnose, summary
+    from ..scene.people_file import read_labels
+    from ..visualization.calibration import draw_calibration, draw_coverage, draw_from_above
+    from ..visualization.canvas import tile
+
+    scene = read_scene(arguments.scene, checked=False)
+    pairs = {name: read_point_pairs(*file) for name, file in scene.point_files.items()}
+    labels = read_labels(scene.labels) if scene.labels and scene.labels.exists() else {}
+    findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels)
+    images, views, none = [], [], np.empty((0, 2))
+    for camera in scene.cameras:
+        print(summary(camera, scene.ground, pairs.get(camera.name)))
+        if instant := instants.get(camera.name):
+            image, people = instant.images[camera.name], labels.get(instant.frame, none)
+        else:
+            image, people = np.zeros((*camera.size, 3), np.uint8), none
+            findings.append(Finding(f"Camera '{camera.name}' gave no picture. Check its source.", True))
+        images.append(image)
+        views.append(draw_calibration(image, camera, scene.ground, people, pairs.get(camera.name, [none])[0]))
+    for finding in findings:
+        print(finding)
+    write_image(arguments.out / "views.jpg", tile(views))
+    write_image(arguments.out / "ground.jpg", draw_from_above(images, scene.cameras, scene.ground))
+    write_image(arguments.out / "coverage.png", draw_coverage(scene.cameras, scene.ground))
+    print(f"The pictures are in {arguments.out}: views.jpg, ground.jpg and coverage.png.", flush=True)
+    if faults := [finding for finding in findings if finding.is_fault]:
+        raise InputError(f"{scene.path} has {len(faults)} fault{'s' * (len(faults) > 1)}, listed above.")
+    print("No fault found. See that the grid lies on the ground, and that the poles are as tall as people.")
+
+
+def _instants_to_draw(scene: "Scene", labels: "dict[int, np.ndarray]") -> "dict[str, Instant]":
+    """For each camera, the first of a few instants that it has a picture of.
+
+    The best is the labelled frame with the most people, and then one from the middle of the footage.
+    """
+    choices: list[list[int] | None] = [None]
+    if scene.spans:
+        frames = scene.frames
+        labelled = sorted(labels.keys() & set(frames), key=lambda frame: (-len(labels[frame]), frame))
+        firsts = [round(max(first, 0) * scene.fps) for first, _ in scene.spans.values()]
+        choices = [labelled[:1], [frames[len(frames) // 2]], *([first, first + 1] for first in firsts)]
+    found: dict[str, Instant] = {}
+    for choice in choices:
+        if len(found) < len(scene.cameras):
+            with closing(scene.instants(choice)) as instants:
+                for instant in islice(instants, 2):
+                    found = dict.fromkeys(instant.images, instant) | found
+    return found
