@@ -7,6 +7,7 @@ CONFIG_PACKAGES = {
     "bev_plugins.configs._base_": "configs/_base_",
     "bev_plugins.configs.ablations": "configs/ablations",
 }
+ONNX = ["onnx", "onnxscript", "onnxruntime"]
 
 setup(
     name="bev-plugins",
@@ -18,6 +19,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["bev_plugins*"]) + list(CONFIG_PACKAGES),
     package_dir=CONFIG_PACKAGES,
+    package_data={"bev_plugins.benchmark": ["rigs.json"]},
     install_requires=[
         "torch>=2.11",
         "mmengine>=0.10.7,<0.12",
@@ -31,7 +33,9 @@ setup(
         "tensorboard",
         "trackeval>=1.3",
         "av",
+        "pyyaml",
+        "rich",
     ],
-    extras_require={"dev": ["mypy", "pytest", "pytest-xdist", "ruff"]},
+    extras_require={"onnx": ONNX, "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"]},
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},
 )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(Exception):
@@ -12,3 +14,13 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence with the closest choice, led by a space; empty if none is close."""
     closest = get_close_matches(word, list(choices), n=1)
     return f" Did you mean '{closest[0]}'?" if closest else ""
+
+
+def require_extra(module: str, extra: str) -> Any:
+    """Imports a module that only an optional extra installs."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"This needs {module}, from the extra '{extra}'. In the checkout, run: pip install '.[{extra}]'"
+        ) from None

@@ -9,8 +9,9 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *("errors", "files", "tables", "images", "frames", "geometry", "upstream", "registry", "structures"),
-    *("synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine", "parts", "cli"),
+    *("errors", "limits", "files", "tables", "images", "frames", "geometry", "scene", "upstream", "registry"),
+    *("structures", "synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine"),
+    *("parts", "labelling", "apis", "benchmark", "cli", "__init__"),
 ]
 
 
@@ -30,7 +31,7 @@ def test_each_layer_imports_only_from_those_above_it():
         for module in imported_modules(path):
             if module[0] == "bev_plugins":
                 assert LAYERS.index(module[1]) <= LAYERS.index(layer), f"{path} imports {module}"
-            if layer in ("geometry", "synthetic"):
+            if layer in ("geometry", "scene", "synthetic"):
                 assert module[0] not in ("torch", "mmengine", "mmcv", "mmdet"), path
 
 

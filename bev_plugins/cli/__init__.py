@@ -3,17 +3,14 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from ..errors import InputError
-from . import browse_dataset, demo, evaluate, test, train
 
-COMMANDS = {
-    "demo": demo,
-    "train": train,
-    "test": test,
-    "evaluate": evaluate,
-    "browse_dataset": browse_dataset,
-}
+COMMANDS = (
+    *("demo", "check", "label", "train", "test", "predict"),
+    *("evaluate", "export", "benchmark", "browse_dataset", "attention"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,11 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="bev-plugins", description="People's positions on the ground, from cameras."
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, command in COMMANDS.items():
+    for name in COMMANDS:
+        command = import_module(f".{name}", __name__)
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     arguments = parser.parse_args(argv)
     try:
-        COMMANDS[arguments.command].run(arguments)
+        import_module(f".{arguments.command}", __name__).run(arguments)
     except (InputError, OSError) as error:
         # From a loader's worker, the message is the last line of a traceback.
         message = str(error).strip().rpartition(f"{type(error).__name__}: ")[2]

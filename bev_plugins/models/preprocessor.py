@@ -33,9 +33,11 @@ class ViewPreprocessor(BaseDataPreprocessor):
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
         stacks = [views.to(self.device, non_blocking=True) for views in data["inputs"]]
-        images = torch.cat(stacks).to(torch.float32, memory_format=torch.channels_last, copy=True)
+        return {"inputs": self.normalise(torch.cat(stacks)), "data_samples": data["data_samples"]}
+
+    def normalise(self, images: Tensor) -> Tensor:
+        """Float32, from (views, 3, H, W) uint8."""
         # Whole rows at a time: broadcasting over three channels would defeat vectorisation.
-        rows = images.permute(0, 2, 3, 1).flatten(2)
-        width = images.shape[-1]
-        rows.mul_(self.gain.repeat(width)).add_(self.bias.repeat(width))
-        return {"inputs": images, "data_samples": data["data_samples"]}
+        rows, width = images.permute(0, 2, 3, 1).flatten(2).float(), images.shape[-1]
+        rows = torch.addcmul(self.bias.repeat(width), rows, self.gain.repeat(width))
+        return rows.unflatten(2, (width, 3)).permute(0, 3, 1, 2)

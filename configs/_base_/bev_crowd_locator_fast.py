@@ -1,6 +1,7 @@
 # Our design: point queries in both branches, proposed from convolutional maps at stride 8.
 _base_ = "fast.py"
 
+published = "bev_crowd_locator_cityuhk"  # the benchmark's baseline
 head = dict(
     type="BEVPointHead",
     in_cells=True,

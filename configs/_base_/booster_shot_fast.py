@@ -1,6 +1,7 @@
 # Our design: HAM over stacked homographies, for any number of cameras in any order.
 _base_ = ["fast.py", "loaders.py"]
 
+published = "booster_shot_wildtrack"  # the benchmark's baseline
 model = dict(
     type="DenseBEVDetector",
     attention=dict(type="HAMNeck", gate="learned", mix=True, spatial_channels=4),

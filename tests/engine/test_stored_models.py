@@ -14,6 +14,6 @@ def test_a_released_model_file_opens_whole_and_computes_the_same(name, best_logi
     model = MODELS.build(saved["model"]).eval()
     model.load_state_dict(saved["state_dict"])
     with torch.no_grad():
-        logits = model(**model.data_preprocessor(random_batch([1], [1])), mode="tensor")[0]
+        logits = model(**model.data_preprocessor(random_batch([1], [1])), mode="tensor")[0].logit()
     assert logits.max().item() == pytest.approx(best_logit, abs=2e-3)
     assert model.score_threshold == saved["score_threshold"]

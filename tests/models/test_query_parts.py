@@ -36,7 +36,7 @@ def focal(score, label):
 def test_the_predicted_warp_is_the_calibrated_one_at_the_true_pitch(height, pitch):
     view = View.of(camera(height, pitch)).moved(FLIP)
     warp = GroundWarp((20, 28))
-    given = warp.given(FEATURES, [view], [bev_window(view.camera)])
+    given = warp.given(FEATURES.shape[2:], [view], [bev_window(view.camera)], FEATURES.device)
     with torch.autocast("cpu"):
         predicted = warp.predicted(
             FEATURES, [View.of(camera(3, 50)).moved(FLIP)], torch.tensor([pitch]).deg2rad()
@@ -49,7 +49,7 @@ def test_the_predicted_warp_is_the_calibrated_one_at_the_true_pitch(height, pitc
 
 def test_the_map_has_forward_up_and_the_warps_undo_each_other():
     view = View.of(replace(camera(8, 40), lens=TsaiLens(0.2)))
-    warp = GroundWarp((80, 60)).given(FEATURES, [view], [Ground((6, 14), (-3, 3))])
+    warp = GroundWarp((80, 60)).given(FEATURES.shape[2:], [view], [Ground((6, 14), (-3, 3))], FEATURES.device)
     pixels = (
         torch.stack(torch.meshgrid(torch.arange(32.0), torch.arange(24.0), indexing="xy"))[None] * 16 + 7.5
     )
@@ -64,7 +64,10 @@ def test_the_map_has_forward_up_and_the_warps_undo_each_other():
 
 def test_fusion_starts_at_nothing_and_reaches_only_the_mapped_part_of_the_image():
     view = View.of(camera(8, 35))
-    warp, encoded = GroundWarp().given(FEATURES, [view], [bev_window(view.camera)]), torch.rand(1, 2, 24, 32)
+    warp, encoded = (
+        GroundWarp().given(FEATURES.shape[2:], [view], [bev_window(view.camera)], FEATURES.device),
+        torch.rand(1, 2, 24, 32),
+    )
     fusion = WarpFusion(2, 8)
     assert not fusion(encoded, warp).any()
     assert TokenFusion(2, 8, 24 * 32)(encoded, warp).equal(FEATURES)

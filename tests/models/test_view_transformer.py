@@ -16,6 +16,10 @@ CAMERA = Camera.looking_at("c", (1080, 1920), [0, -2, 2.5], [0, 8, 0.5], 1.3)
 MAP = (45, 80)
 
 
+def warp(transformer, features, view):
+    return transformer(features, *transformer.locate((view,), GROUND, features.device))
+
+
 def pixel_ramps(view):
     """Features that hold the original pixel which each of them shows."""
     centres = np.stack(np.meshgrid(np.arange(MAP[1]), np.arange(MAP[0])), -1)
@@ -31,7 +35,7 @@ def test_each_cell_reads_its_own_pixel_under_augmentation_and_autocast(seed, len
     (view,) = RandomViewAffine()(dict(views=[View.of(camera)], rng=np.random.default_rng(seed)))["views"]
     transformer = StackedHomography(4, [0, 1.2])
     with torch.autocast("cpu", enabled=autocast):
-        maps, _ = transformer(pixel_ramps(view).repeat(1, 2, 1, 1), (view,), GROUND)
+        maps, _ = warp(transformer, pixel_ramps(view).repeat(1, 2, 1, 1), view)
     for read, height in zip(maps[0].split(2), [0, 1.2], strict=True):
         pixels, seen = camera.project_plane(transformer.grid(GROUND).centres(), height)
         well_inside = seen & inside_image(apply_affine(view.ori2input, pixels) - 13, (1054, 1894))
@@ -43,7 +47,7 @@ def test_each_cell_reads_its_own_pixel_under_augmentation_and_autocast(seed, len
 
 def test_without_distortion_it_is_the_papers_homography():
     features = torch.rand(1, 1, *MAP, generator=torch.Generator().manual_seed(0))
-    maps, visible = StackedHomography(1, [0.3])(features, (View.of(CAMERA),), GROUND)
+    maps, visible = warp(StackedHomography(1, [0.3]), features, View.of(CAMERA))
     theta = CAMERA.resized(MAP).cam2img @ CAMERA.world2cam
     plane2image = np.column_stack([theta[:, 0], theta[:, 1], theta[:, 3] + 0.3 * theta[:, 2]])
     cell2plane = np.array([[0.1, 0, -3.95], [0, 0.1, -5.95], [0, 0, 1]])
@@ -60,8 +64,8 @@ def test_a_rig_is_projected_once_whatever_the_augmentation(monkeypatch):
     for size in (MAP, (90, 160)):
         view = View.of(replace(CAMERA, name="once")).resized(size)
         with torch.inference_mode():
-            transformer(features, (view,), GROUND)
-        transformer(features, (view,), GROUND)[0].sum().backward()
+            warp(transformer, features, view)
+        warp(transformer, features, view)[0].sum().backward()
     assert len(calls) == 1
 
 
@@ -75,4 +79,4 @@ def test_padding_is_masked():
     ]
     features = torch.zeros(1, 1, 90, 80)
     features[..., 46:, :] = 1
-    assert not StackedHomography(1, [0])(features, (view,), GROUND)[0].any()
+    assert not warp(StackedHomography(1, [0]), features, view)[0].any()

@@ -58,7 +58,7 @@ class ScoreThresholdHook(Hook):
             torch.no_grad(),
             averaged_weights(runner),
             patch.object(detector, "fixed_threshold", THRESHOLDS[0]),
-            patch.object(detector, "predicts_camera", False, create=True),
+            patch.object(detector, "predicts_camera", False),
         ):
             samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
             labelled = ((each, each["pred_instances"]) for each in samples if "gt_instances" in each)

@@ -84,7 +84,7 @@ class ProposalDecoder(PointDecoder):
 
     def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
         batch, _, height, width = memory.shape
-        size = torch.tensor([width, height], device=memory.device)
+        size = torch.stack([self.place_steps.new_full((), side) for side in (width, height)])
         logits, offsets = self.heatmap(memory)[:, 0], self.offset(memory)
         with torch.no_grad():
             peaks = logits == functional.max_pool2d(logits, self.peak_window, 1, self.peak_window // 2)

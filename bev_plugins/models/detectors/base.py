@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,9 +15,14 @@ from mmdet.models.detectors import BaseDetector  # isort: skip
 
 UNCHOSEN_THRESHOLD = 0.5
 
+Rig = dict[str, Tensor]  # all that a network needs to know of the cameras and the ground
+
 
 class BEVDetector(BaseDetector):
     """A detector with a score threshold and a precision of its own.
+
+    With given cameras, prediction is `extract_feat` and `read`, which are pure tensor code and can be
+    exported, between `rig` and `decode`, which run on the host.
 
     Args:
         score_threshold: A number, or "auto" for the one that `ScoreThresholdHook` chooses after training,
@@ -25,6 +31,7 @@ class BEVDetector(BaseDetector):
     """
 
     chosen_threshold: Tensor
+    predicts_camera = False
 
     def __init__(
         self, data_preprocessor: dict[str, Any], score_threshold: float | str, precision: str, init_cfg: Any
@@ -51,7 +58,7 @@ class BEVDetector(BaseDetector):
         return round(float(self.chosen_threshold.nan_to_num(UNCHOSEN_THRESHOLD)), 6)
 
 
-def require_finite(*outputs: Tensor) -> None:
+def require_finite(*outputs: Tensor | np.ndarray) -> None:
     """A NaN score passes no threshold, so it would look like an empty frame."""
-    if not all(output.isfinite().all() for output in outputs):
+    if not all((abs(output) < math.inf).all() for output in outputs):
         raise InputError("The model's output is not finite: its training diverged. Train at a lower rate.")

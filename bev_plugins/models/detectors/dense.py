@@ -13,7 +13,7 @@ from ...structures import BEVDataSample
 from ..precision import network_precision
 from ..view_transformers.sampling import content_mask
 from ..wiring import Part, build_after
-from .base import BEVDetector, require_finite
+from .base import BEVDetector, Rig, require_finite
 
 
 @MODELS.register_module()
@@ -24,6 +24,8 @@ class DenseBEVDetector(BEVDetector):
     `in_channels`, and the attention is given `num_planes`. `inputs` is always (views, 3, H, W): every
     sample's views in turn.
     """
+
+    OUTPUTS = ("heatmap", "offsets")
 
     def __init__(
         self,
@@ -57,20 +59,38 @@ class DenseBEVDetector(BEVDetector):
         with network_precision(self.precision, inputs.device):
             return self.neck(self.backbone(inputs))
 
-    def ground_features(self, features: Tensor, samples: Sequence[BEVDataSample]) -> Tensor:
-        """(B, C, rows, columns) from the image features."""
+    def rig(self, samples: Sequence[BEVDataSample], size: tuple[int, int], device: torch.device) -> Rig:
+        """For features of `size` (h, w). Each tensor has a row for each view."""
         if len({grid.shape for grid in self._grids(samples)}) > 1:
             raise InputError("A batch has ground areas of different sizes. Set its batch_size to 1.")
-        with network_precision(self.precision, features.device):
-            if self.reducer:
-                features = self.reducer(features)
-            if self.attention:
-                views = tuple(view for sample in samples for view in sample.views)
-                features = self.attention(features, content_mask(views, features.shape[2:], features.device))
-            stacks = zip(features.split([len(sample.views) for sample in samples]), samples, strict=True)
-            return self.encoder(
-                [self.view_transformer(stack, each.views, each.ground) for stack, each in stacks]
+        located = [self.view_transformer.locate(each.views, each.ground, device) for each in samples]
+        coordinates, visible = map(torch.cat, zip(*located, strict=True)) if located[1:] else located[0]
+        rig = {"coordinates": coordinates, "visible": visible}
+        if self.attention:
+            rig["content"] = content_mask(
+                tuple(view for each in samples for view in each.views), size, device
             )
+        return rig
+
+    def ground_features(self, features: Tensor, samples: Sequence[BEVDataSample]) -> Tensor:
+        """(B, C, rows, columns) from the image features."""
+        rig = self.rig(samples, (features.shape[2], features.shape[3]), features.device)
+        return self._encode(features, rig, [len(sample.views) for sample in samples])
+
+    def read(self, features: Tensor, rig: Rig) -> tuple[Tensor, ...]:
+        """One sample's (1, rows, columns) scores, and (1, 2, rows, columns) offsets in cells."""
+        return self._score(self._encode(features, rig, [len(features)]))
+
+    def decode(self, outputs: Sequence[Tensor], samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
+        heatmaps, offsets = (maps.detach().cpu().numpy() for maps in outputs)
+        require_finite(heatmaps, offsets)
+        threshold = self.score_threshold
+        for sample, grid, heatmap, offset in zip(
+            samples, self._grids(samples), heatmaps, offsets, strict=True
+        ):
+            sample.pred_heatmap = heatmap
+            sample.pred_instances = self.head.decode(heatmap, offset, grid, threshold)
+        return samples
 
     def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
         features = self.extract_feat(inputs)
@@ -79,18 +99,26 @@ class DenseBEVDetector(BEVDetector):
         return losses | (self.view_head.loss(features, samples) if self.view_head else {})
 
     def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
-        logits, offsets = (maps.detach().cpu() for maps in self._forward(inputs, samples))
-        require_finite(logits, offsets)
-        threshold = self.score_threshold
-        for sample, grid, heatmap, offset in zip(
-            samples, self._grids(samples), self.head.scores(logits), offsets, strict=True
-        ):
-            sample.pred_heatmap = heatmap.numpy()
-            sample.pred_instances = self.head.decode(sample.pred_heatmap, offset.numpy(), grid, threshold)
-        return samples
+        return self.decode(self._forward(inputs, samples), samples)
 
-    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Tensor, Tensor]:
-        return self.head(self.ground_features(self.extract_feat(inputs), samples))
+    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Tensor, ...]:
+        return self._score(self.ground_features(self.extract_feat(inputs), samples))
+
+    def _encode(self, features: Tensor, rig: Rig, counts: list[int]) -> Tensor:
+        """`counts` has the number of views in each sample."""
+        with network_precision(self.precision, features.device):
+            if self.reducer:
+                features = self.reducer(features)
+            if self.attention:
+                features = self.attention(features, rig["content"])
+            maps, seen = self.view_transformer(features, rig["coordinates"], rig["visible"])
+            if len(counts) == 1:  # the gradient of a split is a copy
+                return self.encoder([(maps, seen)])
+            return self.encoder(list(zip(maps.split(counts), seen.split(counts), strict=True)))
+
+    def _score(self, ground: Tensor) -> tuple[Tensor, ...]:
+        logits, offsets = self.head(ground)
+        return self.head.scores(logits), offsets
 
     def _grids(self, samples: Sequence[BEVDataSample]) -> list[GroundGrid]:
         return [self.view_transformer.grid(sample.ground) for sample in samples]

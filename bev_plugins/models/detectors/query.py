@@ -16,9 +16,9 @@ from ...geometry import HEAD_HEIGHT, Camera, bev_window
 from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..precision import network_precision
-from ..view_transformers.ground_warp import map_to_ground
+from ..view_transformers.ground_warp import Warp, map_to_ground
 from ..wiring import Part, build_after
-from .base import BEVDetector, require_finite
+from .base import BEVDetector, Rig, require_finite
 from .placing import image_targets, map_targets, only_view, place_image_points
 
 SURE_SCORE, CROWDED_SHARE = 0.35, 0.9
@@ -44,6 +44,8 @@ class QueryBEVDetector(BEVDetector):
             or the "bev" branch.
         true_pose_epochs: For this many epochs, training warps with the true camera.
     """
+
+    OUTPUTS = ("scores", "points")
 
     def __init__(
         self,
@@ -88,8 +90,19 @@ class QueryBEVDetector(BEVDetector):
         self.to(memory_format=torch.channels_last)
 
     def extract_feat(self, inputs: Tensor) -> Tensor:
-        stages = self.backbone(inputs)
-        return self.neck(stages) if self.neck else stages[-1]
+        with network_precision(self.precision, inputs.device):
+            stages = self.backbone(inputs)
+            return self.neck(stages) if self.neck else stages[-1]
+
+    def rig(self, samples: Sequence[BEVDataSample], size: tuple[int, int], device: torch.device) -> Rig:
+        """For features of `size` (h, w), and the samples' own cameras."""
+        views, grounds = [only_view(sample) for sample in samples], [sample.ground for sample in samples]
+        return vars(self.warp.given(size, views, grounds, device)) if self.bev_branch else {}
+
+    def read(self, features: Tensor, rig: Rig) -> tuple[Tensor, ...]:
+        """(B, Q) scores, and (B, Q, 2) points from 0 to 1."""
+        with network_precision(self.precision, features.device):
+            return self._query(*self._fuse(features, Warp(**rig) if rig else None))
 
     def encode(self, inputs: Tensor, samples: Sequence[BEVDataSample], training: bool) -> Encoded:
         views = [only_view(sample) for sample in samples]
@@ -100,15 +113,30 @@ class QueryBEVDetector(BEVDetector):
                 require_finite(*estimate)
                 cameras = self.pose_net.cameras(estimate, samples)
                 views = [replace(view, camera=camera) for view, camera in zip(views, cameras, strict=True)]
-        image = self.image_branch.encoder(features)
         if not self.bev_branch:
-            return Encoded(image, None, estimate, cameras)
-        if self._maps_window and not (training and _epoch() < self.true_pose_epochs):
+            warp = None
+        elif self._maps_window and not (training and _epoch() < self.true_pose_epochs):
             warp = self.warp.predicted(features, views, self.pose_net.pitches(estimate))
         else:
-            warp = self.warp.given(features, views, [sample.ground for sample in samples])
+            warp = self.warp.given(
+                features.shape[2:], views, [each.ground for each in samples], inputs.device
+            )
+        return Encoded(*self._fuse(features, warp), estimate, cameras)
+
+    def _fuse(self, features: Tensor, warp: Warp | None) -> tuple[Tensor, Tensor | None]:
+        """What the image decoder and the BEV decoder read."""
+        image = self.image_branch.encoder(features)
+        if warp is None:
+            return image, None
         bev = self.bev_branch.encoder(warp.to_map(features))
-        return Encoded(image + self.fusion(bev, warp), bev, estimate, cameras)
+        return image + self.fusion(bev, warp), bev
+
+    def _query(self, image: Tensor, bev: Tensor | None) -> tuple[Tensor, ...]:
+        """Scores, points and, with `keep_attention`, the image branch's cross-attention."""
+        logits, points, attention = (
+            self.bev_branch(bev) if self.output == "bev" else self.image_branch(image, self.keep_attention)
+        )
+        return (logits.sigmoid(), points) + (() if attention is None else (attention.float(),))
 
     @property
     def _maps_window(self) -> bool:
@@ -127,27 +155,26 @@ class QueryBEVDetector(BEVDetector):
                 losses |= self.bev_branch.loss(bev, [map_targets(sample) for sample in samples], "bev")
         return losses | (self.pose_net.loss(estimate, samples) if self.pose_net else {})
 
-    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Any, ...]:
-        """Logits, points, cross-attention and cameras. Either of the last two may be None."""
+    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Tensor, ...]:
+        """What `decode` takes. A predicted camera goes into its sample."""
         with network_precision(self.precision, inputs.device):
             image, bev, _, cameras = self.encode(inputs, samples, training=False)
-            if self.output == "bev":
-                return *self.bev_branch(bev), cameras
-            return *self.image_branch(image, self.keep_attention), cameras
+            for sample, camera in zip(samples, cameras or (), strict=False):
+                sample.pred_camera = camera
+            return self._query(image, bev)
 
     def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
-        logits, points, attention, cameras = self._forward(inputs, samples)
-        require_finite(logits, points)
+        return self.decode(self._forward(inputs, samples), samples)
+
+    def decode(self, outputs: Sequence[Tensor], samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
+        scores, points, *attention = (output.detach().cpu().numpy() for output in outputs)
+        require_finite(scores, points)
         for index, sample in enumerate(samples):
-            found = InstanceData(scores=logits[index].detach().sigmoid().cpu().numpy())
-            found.points = points[index].detach().cpu().numpy().astype(np.float64)
-            if attention is not None:
-                found.attention = attention[index].detach().float().cpu().numpy()
-            if cameras:
-                sample.pred_camera = cameras[index]
-            sample.pred_instances = self._place(
-                found, sample, cameras[index] if cameras else sample.views[0].camera
-            )
+            found = InstanceData(scores=scores[index], points=points[index].astype(np.float64))
+            if attention:
+                found.attention = attention[0][index]
+            camera = sample.pred_camera if self.predicts_camera else sample.views[0].camera
+            sample.pred_instances = self._place(found, sample, camera)
         return samples
 
     def _place(self, found: InstanceData, sample: BEVDataSample, camera: Camera) -> InstanceData:

@@ -62,9 +62,8 @@ class BEVPointHead(nn.Module):
         with full_precision(hidden.device):
             logits = self.score(hidden)[..., 0] + (PRIOR_LOGIT if queries.prior is None else queries.prior)
             if self.in_cells:
-                return logits, queries.reference + self.move(hidden) / hidden.new_tensor(
-                    queries.map_size[::-1]
-                )
+                cells = torch.stack([hidden.new_full((), side) for side in queries.map_size[::-1]])
+                return logits, queries.reference + self.move(hidden) / cells
             return logits, (self.move(hidden) + queries.reference.logit(1e-5)).sigmoid()
 
     def loss(self, queries: Queries, targets: Sequence[PointTargets]) -> dict[str, Tensor]:

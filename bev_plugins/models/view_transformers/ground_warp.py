@@ -65,13 +65,13 @@ class GroundWarp(nn.Module):
         super().__init__()
         self.size = size
 
-    def given(self, features: Tensor, views: Sequence[View], grounds: Sequence[Ground]) -> Warp:
-        """Through each view's own camera and lens, to a map of its ground area."""
-        sizes = tuple(features.shape[2:]), tuple(self.size or features.shape[2:])
+    def given(
+        self, size: Sequence[int], views: Sequence[View], grounds: Sequence[Ground], device: torch.device
+    ) -> Warp:
+        """From features of `size` (h, w), through each view's own camera and lens, to its ground area."""
+        sizes = tuple(size), tuple(self.size or size)
         grids = [_calibrated_grids(view, ground, *sizes) for view, ground in zip(views, grounds, strict=True)]
-        return Warp(
-            *(torch.from_numpy(np.stack(each)).to(features.device) for each in zip(*grids, strict=True))
-        )
+        return Warp(*(torch.from_numpy(np.stack(each)).to(device) for each in zip(*grids, strict=True)))
 
     def predicted(self, features: Tensor, views: Sequence[View], pitch: Tensor) -> Warp:
         """Through cameras of (B,) pitch, differentiably, to a map of their `bev_window`.

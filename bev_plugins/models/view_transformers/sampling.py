@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ...geometry import Camera, GroundGrid, inside_image
 from ...structures import View
@@ -32,6 +33,15 @@ def sampling_grid(
     x, y = coordinates.unbind(1)
     visible = torch.maximum(x.abs(), y.abs()) <= 1
     return torch.stack([x.where(visible, OUTSIDE), y.where(visible, OUTSIDE)], -1), visible
+
+
+def sample_planes(features: Tensor, coordinates: Tensor) -> Tensor:
+    """(V, D * K, rows, columns) channels-last: K channels of (V, D * K, h, w) features on each plane."""
+    planes = features.to(torch.float32, memory_format=torch.contiguous_format)
+    planes = planes.reshape(coordinates.shape[:2].numel(), -1, *features.shape[2:])
+    warped = functional.grid_sample(planes, coordinates.flatten(0, 1), align_corners=False)
+    warped = warped.reshape(len(features), -1, *warped.shape[2:])
+    return warped.to(features.dtype).contiguous(memory_format=torch.channels_last)
 
 
 @lru_cache(maxsize=128)

@@ -5,13 +5,12 @@ from functools import reduce
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ...errors import InputError
 from ...geometry import Ground, GroundGrid
 from ...registry import MODELS
 from ...structures import View
-from .sampling import sampling_grid
+from .sampling import sample_planes, sampling_grid
 
 
 @MODELS.register_module()
@@ -42,6 +41,7 @@ class StackedHomography(nn.Module):
             )
         self.heights, self.cell, self.sum_planes = tuple(heights), cell, sum_planes
         self.out_channels = in_channels // len(heights) if sum_planes else in_channels
+        self.sample = sample_planes
         self.plane_conv = (
             nn.Conv2d(in_channels, in_channels, 3, padding=1, groups=len(heights))
             if plane_conv
@@ -51,18 +51,17 @@ class StackedHomography(nn.Module):
     def grid(self, ground: Ground) -> GroundGrid:
         return GroundGrid(ground, self.cell)
 
-    def forward(self, features: Tensor, views: tuple[View, ...], ground: Ground) -> tuple[Tensor, Tensor]:
-        """Warps one sample's (V, D * K, h, w) features.
+    def locate(self, views: tuple[View, ...], ground: Ground, device: torch.device) -> tuple[Tensor, Tensor]:
+        """The `coordinates` and `visible` that `forward` takes."""
+        return sampling_grid(views, self.grid(ground), self.heights, device)
+
+    def forward(self, features: Tensor, coordinates: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
+        """Warps (V, D * K, h, w) features.
 
         Returns:
             (V, out_channels, rows, columns) maps, and (V, 1, rows, columns): whether any plane is in view.
         """
-        coordinates, visible = sampling_grid(views, self.grid(ground), self.heights, features.device)
-        planes = features.to(torch.float32, memory_format=torch.contiguous_format)
-        planes = planes.reshape(len(views) * len(self.heights), -1, *features.shape[2:])
-        warped = functional.grid_sample(planes, coordinates.flatten(0, 1), align_corners=False)
-        warped = warped.reshape(len(views), -1, *warped.shape[2:])
-        maps = self.plane_conv(warped.to(features.dtype).contiguous(memory_format=torch.channels_last))
+        maps = self.plane_conv(self.sample(features, coordinates))
         if self.sum_planes:
             maps = reduce(torch.add, maps.split(self.out_channels, 1))
         return maps, visible.any(1, keepdim=True)

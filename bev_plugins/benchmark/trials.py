@@ -1,0 +1,150 @@
+"""The timed work. Each function is meant for a process of its own, whose peak memory it reports."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine import Config
+from mmengine.dataset import Compose, pseudo_collate
+from mmengine.optim import build_optim_wrapper
+from mmengine.registry import init_default_scope
+from mmengine.utils import import_modules_from_strings
+
+from ..apis.export import write_onnx
+from ..engine.config_check import dataset_readers
+from ..engine.loading import load_model, on_device
+from ..engine.networks import GraphedNetwork
+from ..engine.predictor import Predictor
+from ..engine.stored_parts import build_stored
+from ..errors import InputError
+from ..images import read_image, write_image
+from ..structures import View
+from ..tracking import PointTracker
+from .clocks import median_ms, now, peak_mb, stage_clock
+from .workload import Workload, reader_of
+
+CELLS_PER_PERSON = 20  # that pass a trained model's threshold
+STAGES = {
+    "backbone": ("backbone", "neck"),
+    "pose net": ("pose_net",),
+    "attention": ("reducer", "attention"),
+    "warp": ("view_transformer", "fusion"),
+    "ground net": ("encoder", "head", "bev_branch.encoder"),
+    "image branch": ("image_branch.encoder", "image_branch"),
+}
+
+
+def time_model(cfg: Config, load: Workload, seconds: float, plain: bool, train: bool) -> dict[str, Any]:
+    """`plain` is the baseline's way: eager float32, all views at once, and nothing folded."""
+    if plain:
+        cfg.model.precision = "float32"
+    predictor = _random_model(cfg, load)
+    if not plain:
+        predictor.freeze()
+    figures = _time_prediction(predictor, load, seconds, stages=not plain)
+    del predictor
+    if train:
+        step = _training_step(cfg, load)
+        figures |= {"train_step_ms": median_ms(step, seconds), "train_peak_mb": peak_mb()}
+    return figures
+
+
+def export(cfg: Config, load: Workload, path: Path, int8: bool) -> None:
+    predictor = _random_model(cfg, load, "cpu")
+    batches = iter([predictor.prepare(load.images, load.cameras, load.ground)]) if int8 else None
+    write_onnx(predictor, cfg.model.to_dict(), path, batches)
+
+
+def time_export(cfg: Config, load: Workload, path: Path, seconds: float) -> dict[str, Any]:
+    import_modules_from_strings(**cfg.custom_imports)
+    return _time_prediction(load_model(path), load, seconds, stages=False)
+
+
+def time_around_model(load: Workload, seconds: float) -> dict[str, float]:
+    """Milliseconds a frame, to decode its PNG files one after another, and to track its people."""
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{index}.png") for index in range(len(load.images))]
+        for path, image in zip(paths, load.images, strict=True):
+            write_image(path, image)
+        decode = median_ms(lambda: [read_image(path) for path in paths], seconds)
+    frames = [(crowd.positions, crowd.time, None) for crowd in load.crowds]
+    return {
+        "decode": decode,
+        "tracking": median_ms(partial(PointTracker().link, frames), seconds) / len(frames),
+    }
+
+
+def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Predictor:
+    import_modules_from_strings(**cfg.custom_imports)
+    init_default_scope(cfg.default_scope)
+    torch.manual_seed(0)
+    if "num_views" in cfg.model.get("encoder", {}):
+        cfg.model.encoder.num_views = len(load.cameras)
+    detector = on_device(build_stored(cfg.model.to_dict(), Path(cfg.filename)), device).eval()
+    if not hasattr(detector, "read"):
+        raise InputError(f"{cfg.filename} is only a pose network. Give a detector's config.")
+    return Predictor(cfg.filename, detector, reader_of(cfg)["input_size"], load.cameras, load.ground)
+
+
+def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stages: bool) -> dict[str, Any]:
+    def locate() -> Any:
+        return predictor.predict(predictor.prepare(load.images, load.cameras, load.ground))
+
+    # Random weights find nobody, so the threshold is set to let the crowd's share of the scores through.
+    predictor.threshold = 0.0 if predictor.single_camera else 0.999
+    found, people = locate(), len(load.crowds[0].positions)
+    scores = found.pred_instances.scores if predictor.single_camera else found.pred_heatmap.ravel()
+    passing = people * (1 if predictor.single_camera else CELLS_PER_PERSON)
+    predictor.threshold = float(
+        np.clip([*np.sort(scores)[::-1][: passing + 1], 0][: passing + 1][-1], 0, 0.999)
+    )
+    figures: dict[str, Any] = {"frame_ms": median_ms(locate, seconds), "peak_mb": peak_mb()}
+    return figures | ({"stages_ms": _time_stages(predictor, locate, seconds / 2)} if stages else {})
+
+
+def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: float) -> dict[str, float]:
+    detector = predictor.detector
+    if isinstance(graphed := predictor.network, GraphedNetwork):  # a replay has no stages to watch
+        predictor.network = lambda images, rig: graphed.network(images.to(graphed.device), rig)
+    modules = dict(detector.named_modules())
+    stages = {
+        "preprocess": [(predictor, "prepare"), (detector.data_preprocessor, "normalise")],
+        **{
+            stage: [(modules[name], "forward") for name in names if name in modules]
+            for stage, names in STAGES.items()
+        },
+        "positions": [(detector, "decode")],
+    }
+    with stage_clock(stages) as spent:
+        runs, end = 0, now() + 1000 * seconds
+        while not runs or now() < end:
+            locate()
+            runs += 1
+    return {stage: spent[stage] / runs for stage in stages if stage in spent}
+
+
+def _training_step(cfg: Config, load: Workload) -> Callable[[], object]:
+    """On one frame with all of its views, augmented beforehand as a loader's workers would."""
+    predictor = _random_model(cfg, load)
+    reader, *_ = dataset_readers(cfg.train_dataloader.dataset).values()
+    pipeline = Compose(
+        [step for step in reader["pipeline"] if step["type"] not in ("LoadViews", "RandomDropViews")]
+    )
+    record = {
+        **{"views": tuple(map(View.of, load.cameras)), "images": load.images, "image_paths": ()},
+        **{"ground": load.ground, "sequence": "benchmark", "frame": 0, "time": 0.0},
+        **{"people": {"positions": load.crowds[0].positions}, "input_size": predictor.input_size},
+    }
+    batches = cycle(
+        [pseudo_collate([pipeline(record | {"rng": np.random.default_rng(seed)})]) for seed in range(3)]
+    )
+    detector = predictor.detector
+    detector.train()
+    cfg.optim_wrapper.optimizer.lr = 1e-6  # random weights with no warm-up could diverge
+    optimiser = build_optim_wrapper(detector, cfg.optim_wrapper)
+    return lambda: detector.train_step(next(batches), optimiser)

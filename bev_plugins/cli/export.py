@@ -1,0 +1,28 @@
+"""Write a model as one ONNX file, which `predict` also accepts."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="model.pth")
+    parser.add_argument("--out", type=Path, help="the .onnx file (default: beside the model)")
+    parser.add_argument("--scene", type=Path, help="export for this scene's cameras (default: the model's)")
+    parser.add_argument("--int8", action="store_true", help="faster; calibrated on the scene's frames")
+    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    out = arguments.out or arguments.model.with_suffix(".onnx")
+    if out.suffix.lower() != ".onnx" or out.is_dir():
+        raise InputError(f"--out is {out}. Make it a file whose name ends in .onnx.")
+    if out.exists() and not arguments.overwrite:
+        raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
+
+    from ..apis.export import export_model
+    from ..scene import read_scene
+
+    export_model(arguments.model, out, arguments.scene and read_scene(arguments.scene), arguments.int8)
+    print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB)")

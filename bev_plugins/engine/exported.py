@@ -1,0 +1,63 @@
+"""Running an ONNX file that `bev-plugins export` wrote. docs/formats.md describes it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ..errors import InputError, require_extra
+from ..geometry import Camera
+from ..models.detectors.base import Rig
+from .predictor import Predictor
+
+METADATA_KEY = "bev_plugins"
+ONNX_FORMAT_VERSION = 1
+AGAIN = "Export it again with --scene, or predict with its model.pth."
+
+
+class OnnxNetwork:
+    """The file's graph on ONNX Runtime, and its `description`."""
+
+    def __init__(self, path: Path) -> None:
+        runtime = require_extra("onnxruntime", "onnx")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
+        options.add_session_config_entry(
+            "session.intra_op.allow_spinning", "0"
+        )  # the decoders need the cores
+        self.path, content = path, path.read_bytes()
+        try:
+            self.session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self.description = json.loads(self.session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            version = int(self.description["format_version"])
+        except Exception:  # the runtime's errors share no base class
+            raise InputError(f"{path} is not a whole file from `bev-plugins export`. Export again.") from None
+        if version > ONNX_FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format {version}, newer than this bev_plugins. Upgrade the package."
+            )
+        self.shapes = {each.name: each.shape for each in self.session.get_overridable_initializers()}
+
+    def __call__(self, images: Tensor, rig: Rig) -> Sequence[Tensor]:
+        if any(list(rig[name].shape) != shape for name, shape in self.shapes.items()):
+            raise InputError(f"{self.path} was exported for a ground of another size. {AGAIN}")
+        feed = {"images": images.numpy(), **{name: rig[name].numpy() for name in self.shapes}}
+        return [torch.from_numpy(output) for output in self.session.run(None, feed)]
+
+
+class ExportedPredictor(Predictor):
+    """Follows a new calibration, and fewer cameras. The sizes of its graph are fixed."""
+
+    @property
+    def fewest_views(self) -> int:
+        return len(self.cameras)
+
+    def arrange(self, cameras: Sequence[Camera]) -> tuple[Camera, ...]:
+        arranged = super().arrange(cameras)
+        if len(arranged) > len(self.cameras):
+            raise InputError(
+                f"{self.name} was exported for {len(self.cameras)} cameras, not {len(arranged)}. {AGAIN}"
+            )
+        return arranged

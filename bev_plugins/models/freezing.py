@@ -1,0 +1,53 @@
+"""Making a trained network cheaper to run, for good."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_weights
+
+
+@contextmanager
+def freezing(model: nn.Module) -> Iterator[None]:
+    """Watches the prediction that the block makes, and then rewrites the layers that took part in it.
+
+    A BatchNorm that read a convolution is folded into it, and weights are stored in the precision that
+    autocast ran them in. Watching, and not guessing from the layers' order, suits other people's parts too.
+    """
+    precisions: dict[nn.Module, set[torch.dtype]] = {}
+    readers: dict[nn.Module, set[nn.Module]] = {}
+    latest: list[Any] = [None, None]
+
+    def note_output(layer: nn.Module, inputs: Any, output: Tensor) -> None:
+        precisions.setdefault(layer, set()).add(output.dtype)
+        latest[:] = layer, output
+
+    def note_reader(norm: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        if inputs[0] is latest[1] and type(latest[0]) is nn.Conv2d:
+            readers.setdefault(latest[0], set()).add(norm)
+
+    with ExitStack() as hooks:
+        for layer in model.modules():
+            if isinstance(layer, nn.Conv2d | nn.Linear):
+                hooks.enter_context(layer.register_forward_hook(note_output))
+            elif isinstance(layer, nn.BatchNorm2d) and layer.track_running_stats:
+                hooks.enter_context(layer.register_forward_pre_hook(note_reader))
+        yield
+
+    names = {layer: name for name, layer in model.named_modules()}
+    for conv, (norm, *others) in readers.items():
+        if not others:
+            _fold(conv, norm)
+            model.set_submodule(names[norm], nn.Identity())
+    for layer, (precision, *more) in precisions.items():
+        if not more:
+            layer.to(precision)
+    model.requires_grad_(False)
+
+
+def _fold(conv: Any, norm: Any) -> None:
+    conv.weight, conv.bias = fuse_conv_bn_weights(
+        conv.weight, conv.bias, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+    )
