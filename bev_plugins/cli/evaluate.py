@@ -1,4 +1,4 @@
-"""Score a 'frame x y' result file against the ground truth."""
+"""Score a 'frame x y' result file, or a people.csv, against the ground truth."""
 
 import argparse
 import json
@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..frames import FrameRanges
+
+CELLS = 20  # the benchmarks' 0.5 m
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold",
         type=float,
-        default=20,
-        help="the farthest match, in the files' unit (default: 20 cells, 0.5 m)",
+        help="the farthest match, in the files' unit: metres for people.csv (default for cells: 20, 0.5 m)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
@@ -31,27 +32,43 @@ def run(arguments: argparse.Namespace) -> None:
     from ..evaluation.detection import detection_scores
     from ..evaluation.result_files import read_positions
     from ..evaluation.scored_frames import infer_frames
+    from ..scene.people_file import has_times, is_in_metres
 
-    if not 0 < arguments.threshold < math.inf:
+    if arguments.threshold is not None and not 0 < arguments.threshold < math.inf:
         raise InputError(f"--threshold is {arguments.threshold}. Make it a distance above 0.")
     people, found = read_positions(arguments.gt), read_positions(arguments.result)
-    if arguments.frames is None:
-        frames = infer_frames(people.keys(), found.keys())
-    else:
+    files = (arguments.gt, people), (arguments.result, found)
+    in_metres = [path for path, positions in files if is_in_metres(path, positions)]
+    if in_metres and arguments.threshold is None:
+        raise InputError(
+            f"{in_metres[0]} seems to be in metres, and the default threshold is {CELLS} cells. "
+            "Give the farthest match in the files' unit, as in --threshold 0.5."
+        )
+    # In people.csv a frame with no row is unlabelled, or was never looked at. Elsewhere it is empty.
+    detected = found.keys() & people.keys() if in_metres else found.keys()
+    if arguments.frames is not None:
         tested = FrameRanges.parse(arguments.frames)
-        frames = {frame for frame in {*people, *found} if frame in tested}
+        frames = {frame for frame in {*people, *detected} if frame in tested}
+    elif has_times(arguments.result):
+        frames = set(detected)
+    else:
+        frames = infer_frames(people.keys(), detected)
     if not frames:
         raise InputError(
             f"{arguments.gt} and {arguments.result} have no rows to score. Check them and --frames."
         )
     nobody = np.empty((0, 2))
     pairs = ((people.get(frame, nobody), found.get(frame, nobody)) for frame in sorted(frames))
-    scores = detection_scores(pairs, arguments.threshold)
+    scores = detection_scores(pairs, arguments.threshold or CELLS)
 
     note = f"Scored {len(frames)} frames from {min(frames)} to {max(frames)}; "
     note += f"{len(frames - found.keys())} have no detections."
-    if left_out := found.keys() - frames:
+    if left_out := detected - frames:
         note += f" --frames leaves out {len(left_out)} frames of the result."
+    if unlabelled := found.keys() - detected:
+        note += f" {len(unlabelled)} frames of the result are unlabelled, and left out."
+    if arguments.frames is None and (untested := people.keys() - frames):
+        note += f" {len(untested)} labelled frames are not in the result, and left out."
     if scores["MODA"] is None:
         note += " There is no ground truth in them, so MODA and recall are undefined."
     print(note, file=sys.stderr)

@@ -3,7 +3,7 @@
 A frame with nobody in it has one row with x and y blank. A frame with no row is unlabelled.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,3 +46,10 @@ def read_labels(path: Path) -> dict[int, np.ndarray]:
 def has_times(path: Path) -> bool:
     """Whether the file has people.csv's time column, which the benchmarks' files in cells lack."""
     return has_header(path, (*COLUMNS, "time"))
+
+
+def is_in_metres(path: Path, frames: Mapping[int, np.ndarray]) -> bool:
+    """Whether the file that holds these positions is a people.csv, not a benchmark's file in cells."""
+    fractional = any((positions % 1).any() for positions in frames.values())
+    some_empty = not all(map(len, frames.values()))
+    return has_times(path) or some_empty or (fractional and path.suffix.lower() == ".csv")

@@ -1,4 +1,4 @@
-"""ImageNet weights for a backbone."""
+"""Pretrained weights: where their file is, and loading them into a backbone."""
 
 from pathlib import Path
 
@@ -9,6 +9,22 @@ from ...registry import WEIGHT_INITIALIZERS
 from ..weights import load_strictly, read_weights_file
 
 HUB_SCHEME = "hf://"
+
+
+def find_weights(checkpoint: str, mend: str) -> Path:
+    """The file that `hf://OWNER/NAME` or a path names. `mend` says how to supply one without the network."""
+    if not checkpoint.startswith(HUB_SCHEME):
+        return Path(checkpoint).expanduser()
+    from huggingface_hub import hf_hub_download
+
+    repository = checkpoint.removeprefix(HUB_SCHEME)
+    try:
+        return Path(hf_hub_download(repository, "model.safetensors"))
+    except Exception as error:  # the client's errors share no base class
+        raise InputError(
+            f"Cannot download {checkpoint} ({type(error).__name__}). Fetch model.safetensors from "
+            f"huggingface.co/{repository}, and {mend}."
+        ) from None
 
 
 @WEIGHT_INITIALIZERS.register_module()
@@ -24,7 +40,8 @@ class PretrainedBackbone:
         self.checkpoint, self.prefix = checkpoint, prefix
 
     def __call__(self, backbone: nn.Module) -> None:
-        weights = read_weights_file(self._local_path())
+        path = find_weights(self.checkpoint, "set that backbone's init_cfg.checkpoint=FILE")
+        weights = read_weights_file(path)
         weights = weights.get("state_dict", weights)
         if self.prefix:
             start = f"{self.prefix}."
@@ -32,17 +49,3 @@ class PretrainedBackbone:
                 key.removeprefix(start): value for key, value in weights.items() if key.startswith(start)
             }
         load_strictly(backbone, weights, self.checkpoint, spare=True)
-
-    def _local_path(self) -> Path:
-        if not self.checkpoint.startswith(HUB_SCHEME):
-            return Path(self.checkpoint).expanduser()
-        from huggingface_hub import hf_hub_download
-
-        repository = self.checkpoint.removeprefix(HUB_SCHEME)
-        try:
-            return Path(hf_hub_download(repository, "model.safetensors"))
-        except Exception as error:  # the client's errors share no base class
-            raise InputError(
-                f"Cannot download {self.checkpoint} ({type(error).__name__}). Fetch model.safetensors from "
-                f"huggingface.co/{repository}, and set that backbone's init_cfg.checkpoint=FILE."
-            ) from None

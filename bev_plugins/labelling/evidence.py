@@ -1,0 +1,64 @@
+"""What one view's boxes say for or against a person at some place. Evidence is in log odds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry import Camera
+from .outlines import areas, clipped, feet, measures, misfit, outlines, overlaps, spreads
+
+MATCH = 5.0  # for a box of even odds that fits exactly
+SCORE_WEIGHT = 0.8
+SUREST = 0.995
+MISS = 3.0  # against somebody in plain view who has no box
+SOLID = 0.7  # the score from which a box hides what is behind it
+SEED_DEPTHS = np.geomspace(0.3, 1.3, 16)  # as shares of the depth at which a whole person fills the box
+
+
+@dataclass
+class ViewEvidence:
+    """A camera, and its (M, 5) boxes and scores at one instant."""
+
+    camera: Camera
+    boxes: np.ndarray
+
+    @cached_property
+    def measures(self) -> np.ndarray:
+        return measures(self.camera, self.boxes[:, :4])
+
+    def seeds(self, stature: float) -> np.ndarray:
+        """(M, S, 2) places where each box's person may be. Feet can be hidden, so most go along its ray."""
+        camera, boxes = self.camera, self.boxes
+        middles = (boxes[:, :2] + boxes[:, 2:4]) / 2
+        depths = camera.cam2img[1, 1] * stature / (boxes[:, 3] - boxes[:, 1]).clip(1)
+        along = (
+            camera.centre[:2] + camera.rays(middles)[:, None, :2] * np.outer(depths, SEED_DEPTHS)[..., None]
+        )
+        level = np.stack([camera.to_plane(feet(boxes)), camera.to_plane(middles, stature / 2)], 1)
+        return np.concatenate([level, along], 1)
+
+    def weigh(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For (N, 3) people: (N, M) evidence if each box is theirs, and (N,) if none is."""
+        expected = outlines(self.camera, people)
+        errors = (self.measures - measures(self.camera, expected)[:, None]) / spreads(expected)[:, None]
+        scores = self.boxes[:, 4].clip(max=SUREST)
+        matched = MATCH + SCORE_WEIGHT * np.log(scores / (1 - scores)) - misfit(errors)[0]
+        shown = clipped(self.camera, expected)
+        in_image = np.nan_to_num(areas(shown) / areas(expected).clip(1e-9))
+        matched = np.where(in_image[:, None] > 0, matched, -np.inf)
+
+        nearer = (self.boxes[:, 4] > SOLID) & (self.boxes[:, 3] > shown[:, 3:] - spreads(expected)[:, 2:3])
+        covered = nearer * overlaps(shown, self.boxes[:, :4]) / areas(shown).clip(1e-9)[:, None]
+        return matched, -MISS * in_image * np.nan_to_num((1 - covered).prod(1))
+
+    def pull(self, people: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(N, 3, 3) and (N, 3) normal equations that move (N, 3) people towards their (N,) boxes."""
+        step = 0.01
+        expected = outlines(self.camera, people[:, None] + step * np.eye(4, 3, -1))
+        scale = spreads(expected[:, 0])
+        shown = measures(self.camera, expected) / scale[:, None]
+        errors = np.nan_to_num(self.measures[matches] / scale - shown[:, 0])
+        slopes = np.nan_to_num(shown[:, 1:] - shown[:, :1]) / step
+        weighted = slopes * misfit(errors)[1][:, None]
+        return weighted @ slopes.transpose(0, 2, 1), (weighted @ errors[..., None])[..., 0]

@@ -1,0 +1,157 @@
+"""From one instant's boxes to people on the ground, by agreement between the views.
+
+Every box proposes people. Each is fitted to the box that suits it best in every view, and the one with the
+most evidence takes its boxes from the rest. Then the chosen ones trade boxes, and the weak are dropped.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
+
+from ..geometry import Camera, Ground
+from .evidence import ViewEvidence
+from .outlines import student
+
+NEEDED = 5.5  # the evidence at which a person is as likely as not
+STATURE_SPREAD = 0.05  # as a share of the usual stature
+NEAREST = 0.15  # statures between two people
+SEEDS_PER_BOX = 2
+SEED_SCORE = 0.5  # the score from which a box proposes people
+ROUNDS = 2
+DAMPING = 4.0  # per square metre
+NO_BOX = -1
+
+
+@dataclass(frozen=True)
+class Located:
+    """The people of one instant.
+
+    Attributes:
+        people: (N, 3) x, y and stature in metres.
+        scores: (N,), from 0.5 to 1.
+        matches: For each camera with a picture, (N,) indices of their boxes, or `NO_BOX`.
+    """
+
+    people: np.ndarray
+    scores: np.ndarray
+    matches: dict[str, np.ndarray]
+
+    def within(self, ground: Ground) -> "Located":
+        kept = on_ground(ground, self.people[:, :2])
+        matches = {name: own[kept] for name, own in self.matches.items()}
+        return Located(self.people[kept], self.scores[kept], matches)
+
+
+def on_ground(ground: Ground, positions: np.ndarray) -> np.ndarray:
+    return ((positions >= ground.low) & (positions <= ground.high)).all(-1)
+
+
+def locate(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> Located:
+    """Finds people of about that stature, in metres.
+
+    Args:
+        boxes: (M, 5) left, top, right, bottom and score, for each camera that has a picture.
+    """
+    views = [ViewEvidence(camera, boxes[camera.name]) for camera in cameras if camera.name in boxes]
+    search = _Search(views, stature)
+    candidates, people = search.propose(), np.empty((0, 3))
+    matches = np.empty((0, len(views)), int)
+    for _ in range(ROUNDS):
+        people, matches, evidence = search.settle(search.add(people, matches, candidates))
+    names = (view.camera.name for view in views)
+    return Located(people, expit(evidence / 2), dict(zip(names, matches.T, strict=True)))
+
+
+class _Search:
+    """`matches` are (N, views) indices of each person's boxes. `evidence` is (N,), net of what is needed."""
+
+    def __init__(self, views: Sequence[ViewEvidence], stature: float) -> None:
+        self.views, self.stature = views, stature
+
+    def propose(self) -> np.ndarray:
+        """(N, 3) candidates: the best few places for each box."""
+        candidates = [np.empty((0, 3))]
+        for view in self.views:
+            (own,) = np.nonzero(view.boxes[:, 4] > SEED_SCORE)
+            places = view.seeds(self.stature)[own]
+            seeds = np.concatenate([places, np.full_like(places[..., :1], self.stature)], -1)
+            flat, owners = seeds.reshape(-1, 3), own.repeat(seeds.shape[1])
+            evidence = view.weigh(flat)[0][np.arange(len(flat)), owners]
+            plausible = evidence > -NEEDED
+            for other in self.views:
+                if other is not view:
+                    evidence[plausible] += np.column_stack(other.weigh(flat[plausible])).max(1)
+            best = np.argsort(-evidence.reshape(seeds.shape[:2]), 1)[:, :SEEDS_PER_BOX]
+            candidates.append(np.take_along_axis(seeds, best[..., None], 1).reshape(-1, 3))
+        people = np.concatenate(candidates)
+        return people[np.isfinite(people).all(1)]
+
+    def add(self, people: np.ndarray, taken: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        """`people`, whose matches are `taken`, and every candidate that the other boxes bear out."""
+        candidates, matches, evidence = self._refine(candidates, taken)
+        while True:
+            apart = np.linalg.norm(candidates[:, None, :2] - people[:, :2], axis=-1) > NEAREST * self.stature
+            alive = (evidence > 0) & apart.all(1)
+            if not alive.any():
+                return people
+            candidates, matches, evidence = candidates[alive], matches[alive], evidence[alive]
+            best = evidence.argmax()
+            people, taken = np.vstack([people, candidates[best]]), np.vstack([taken, matches[best]])
+            robbed = ((matches == matches[best]) & (matches != NO_BOX)).any(1)
+            candidates[robbed], matches[robbed], evidence[robbed] = self._refine(candidates[robbed], taken)
+
+    def settle(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Shares out each view's boxes, and drops whoever is then too weak."""
+        while True:
+            people = self._fit(people, self._match(people)[0])
+            matches, evidence = self._match(people)
+            if (evidence > 0).all():
+                return people, matches, evidence
+            people = np.delete(people, evidence.argmin(), 0)
+
+    def _refine(self, people: np.ndarray, taken: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        for _ in range(2):
+            people = self._fit(people, self._match(people, taken)[0])
+        return people, *self._match(people, taken)
+
+    def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
+        matches = np.full((len(people), len(self.views)), NO_BOX)
+        evidence = -NEEDED - student(self._oddness(people))[0]
+        for index, view in enumerate(self.views):
+            matched, missed = view.weigh(people)
+            gains = (matched - missed[:, None]).clip(0)
+            evidence += missed
+            if not gains.size:
+                continue
+            if taken is None:
+                rows, columns = linear_sum_assignment(gains, maximize=True)
+            else:
+                gains[:, np.isin(np.arange(len(view.boxes)), taken[:, index])] = 0
+                rows, columns = np.arange(len(people)), gains.argmax(1)
+            matches[rows, index] = np.where(gains[rows, columns] > 0, columns, NO_BOX)
+            evidence[rows] += gains[rows, columns]
+        return matches, evidence
+
+    def _fit(self, people: np.ndarray, matches: np.ndarray) -> np.ndarray:
+        """Two damped Gauss-Newton steps towards the matched boxes and the usual stature."""
+        spread = STATURE_SPREAD * self.stature
+        for _ in range(2):
+            oddness = self._oddness(people)
+            weight = student(oddness)[1]
+            stiffness, pull = np.tile(DAMPING * np.eye(3), (len(people), 1, 1)), np.zeros_like(people)
+            stiffness[:, 2, 2] += weight / spread**2
+            pull[:, 2] -= weight * oddness / spread
+            for view, own in zip(self.views, matches.T, strict=True):
+                if (seen := own != NO_BOX).any():
+                    view_stiffness, view_pull = view.pull(people[seen], own[seen])
+                    stiffness[seen] += view_stiffness
+                    pull[seen] += view_pull
+            people = people + np.linalg.solve(stiffness, pull[..., None])[..., 0]
+        return people
+
+    def _oddness(self, people: np.ndarray) -> np.ndarray:
+        return (people[:, 2] / self.stature - 1) / STATURE_SPREAD

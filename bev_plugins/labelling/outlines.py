@@ -1,0 +1,88 @@
+"""The box that a standing person would have in a view, and how far a detected box is from it.
+
+A person is (x, y, stature) in metres. A box is (left, top, right, bottom) in pixels.
+"""
+
+import numpy as np
+
+from ..geometry import Camera
+
+# A body's outermost points, in statures: towards the camera, sideways and up.
+BODY = np.array(
+    [(0.06, 0, 0), (0, 0.08, 0), (0, -0.08, 0), (0, 0.15, 0.7), (0, -0.15, 0.7), (-0.04, 0, 1), (0.04, 0, 1)]
+)
+# How far a box's centre column, top, bottom and width stray, in units of the person's size in the picture.
+SPREAD = np.array([0.04, 0.025, 0.035, 0.1])
+PIXEL_SPREAD = 1.0
+TAILS = 4  # Student's degrees of freedom
+HIDDEN_FEET = 2.5  # the cost of a box that ends too high
+EDGE = 0.01  # a box within this share of the image's edge is cut by it
+
+
+def outlines(camera: Camera, people: np.ndarray) -> np.ndarray:
+    """(..., 4) unclipped boxes of (..., 3) people; NaN for those behind the camera."""
+    towards = camera.centre[:2] - people[..., None, :2]
+    towards /= np.linalg.norm(towards, axis=-1, keepdims=True) + 1e-9
+    body = BODY * people[..., None, 2:]
+    places = people[..., None, :2] + body[..., :1] * towards + body[..., 1:2] * towards[..., ::-1] * (1, -1)
+    pixels, _ = camera.project(np.concatenate([places, body[..., 2:]], -1))
+    boxes = np.concatenate([np.fmin.reduce(pixels, -2), np.fmax.reduce(pixels, -2)], -1)
+    # Feet just under the camera can be beyond the lens model's reach.
+    boxes[..., 3] = np.where(np.isnan(pixels[..., 0, 1]), boxes[..., 3].clip(camera.size[0]), boxes[..., 3])
+    return boxes
+
+
+def clipped(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    return boxes.clip(-0.5, np.tile(camera.size[::-1], 2) - 0.5)
+
+
+def is_whole(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    """(N,): which of (N, 4) boxes touch no edge of the image."""
+    shares = boxes / np.tile(camera.size[::-1], 2)
+    return ((shares > EDGE) & (shares < 1 - EDGE)).all(1)
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., 2] - boxes[..., 0]).clip(0) * (boxes[..., 3] - boxes[..., 1]).clip(0)
+
+
+def sizes(boxes: np.ndarray) -> np.ndarray:
+    """(...,) longer sides, which are the heights unless the camera is overhead or on its side."""
+    return (boxes[..., 2:] - boxes[..., :2]).max(-1)
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M) areas that (N, 4) and (M, 4) boxes share."""
+    low, high = np.maximum(first[:, None, :2], second[:, :2]), np.minimum(first[:, None, 2:], second[:, 2:])
+    return areas(np.concatenate([low, high], -1))
+
+
+def feet(boxes: np.ndarray) -> np.ndarray:
+    """(..., 2) pixels at the middle of each box's lower edge."""
+    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], -1)
+
+
+def spreads(expected: np.ndarray) -> np.ndarray:
+    """(..., 4) pixels by which the `measures` of these unclipped boxes are apt to be off."""
+    return sizes(expected)[..., None] * SPREAD + PIXEL_SPREAD
+
+
+def measures(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    """(..., 4) centre column, top, bottom and width of what the image shows of each box."""
+    left, top, right, bottom = np.moveaxis(clipped(camera, boxes), -1, 0)
+    return np.stack([(left + right) / 2, top, bottom, right - left], -1)
+
+
+def student(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each error's cost under Student's distribution, which forgives outliers, and its weight in a fit."""
+    excess = errors**2 / TAILS
+    return (TAILS + 1) / 2 * np.log1p(excess), 1 / (1 + excess)
+
+
+def misfit(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (...,) cost of (..., 4) errors, detected less expected in `spreads`, and their weights in a fit."""
+    costs, weights = student(errors)
+    hidden = (errors[..., 2] < 0) & (costs[..., 2] > HIDDEN_FEET)
+    costs[..., 2] = np.where(hidden, HIDDEN_FEET - errors[..., 2] / 10, costs[..., 2])
+    weights[..., 2] *= ~hidden
+    return costs.sum(-1), weights

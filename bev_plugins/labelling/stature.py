@@ -1,0 +1,39 @@
+"""How tall people are by a scene's calibration, whose scale may be off."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..geometry import Camera
+from .outlines import feet, is_whole, outlines
+
+USUAL_STATURE = 1.72
+SURE = 0.9  # the score from which a box is measured
+
+
+def estimate_stature(cameras: Sequence[Camera], frames: Sequence[Mapping[str, np.ndarray]]) -> float | None:
+    """The median over all sure, whole boxes, in metres; None if there is none.
+
+    Args:
+        frames: Each camera's (N, 5) boxes and scores, by its name.
+    """
+    statures = []
+    for camera in cameras:
+        boxes = np.concatenate(
+            [np.empty((0, 5)), *(views[camera.name] for views in frames if camera.name in views)]
+        )
+        statures.append(_statures(camera, boxes[(boxes[:, 4] > SURE) & is_whole(camera, boxes[:, :4]), :4]))
+    measured = np.concatenate(statures)
+    measured = measured[np.isfinite(measured)]
+    return float(np.median(measured)) if len(measured) else None
+
+
+def _statures(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    """(N,) statures of the people whose outlines have the same feet and height as (N, 4) boxes."""
+    seen = camera.to_plane(feet(boxes))
+    people = np.column_stack([seen, np.full(len(boxes), min(USUAL_STATURE, camera.centre[2] / 2))])
+    for _ in range(8):
+        expected = outlines(camera, people)
+        people[:, :2] += seen - camera.to_plane(feet(expected))
+        people[:, 2] *= ((boxes[:, 3] - boxes[:, 1]) / (expected[:, 3] - expected[:, 1])).clip(0.5, 1.5)
+    return people[:, 2]
