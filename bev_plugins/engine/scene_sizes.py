@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..errors import InputError
 from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid
 from ..limits import MOST_GROUND_CELLS
 from ..registry import DATASETS
+from ..scene.description import scene_file
 from .config_check import LOADERS, dataset_readers
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
@@ -23,7 +23,7 @@ MODEL_KEYS = (
     "model.bev_branch.decoder.num_queries",
 )
 USUAL_SIDES, LONGEST_SIDE, SIDE_STEP = (576, 960), 1920, 16  # pixels
-SMALL_PERSON = 40  # pixels of height that people keep, in three quarters of the area
+SMALL_PERSON = 32  # pixels of height that people keep, in three quarters of the area
 CELLS, USUAL_CELLS = (0.1, 0.125, 0.15, 0.2, 0.25), 100_000  # metres; a coarser map would merge neighbours
 MOST_EPOCHS = 60
 QUERIES_PER_PERSON = 1.5
@@ -49,9 +49,7 @@ def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
 def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
     """Sets the `open_keys` from the training frames, if the scene is there."""
     readers = dataset_readers(cfg.train_dataloader.dataset).values()
-    if not cfg.get("from_scene") or not all(
-        Path(each["data_root"]).expanduser().exists() for each in readers
-    ):
+    if not cfg.get("from_scene") or not all(scene_file(each["data_root"]).exists() for each in readers):
         return
     datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]
     records = [dataset.get_data_info(index) for dataset in datasets for index in range(len(dataset))]

@@ -50,9 +50,13 @@ class Description:
     cameras: tuple[CameraEntry, ...]  # sorted by name
 
 
+def scene_file(path: str | Path) -> Path:
+    """The file itself, or a folder's scene.yaml."""
+    path = Path(path).expanduser()
+    return path / DEFAULT_SCENE if path.is_dir() else path
+
+
 def read_description(path: Path) -> Description:
-    """`path` is a scene file, or the folder of a scene.yaml."""
-    path = path / DEFAULT_SCENE if path.is_dir() else path
     document = Value.read(path)
     version = {key.lower(): value for key, value in document.named("A scene").items()}.get("version")
     if version and version.number("version") != FORMAT_VERSION:

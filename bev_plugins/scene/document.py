@@ -17,7 +17,7 @@ from ..files import read_text
 from ..limits import LONGEST_SCENE_FILE
 from ..tables import to_numbers
 
-LIKE_AN_ADDRESS = re.compile(r"\w\w:[/\\]|:[^/\\].*@|\?.*=")
+LIKE_AN_ADDRESS = re.compile(r"\w\w:[/\\]|:[^/\\\s]\S*@|\?\S*=")
 QUOTE_IT = "Put a stream's address after 'source: ', in single quotes, as in 'rtsp://...'."
 
 
@@ -119,9 +119,15 @@ class Value:
         for key, value in values.items():
             if key not in known:
                 hint = did_you_mean(key, known) or f" Its keys are {', '.join(known)}."
-                raise value.refusal(f"{what} has no key '{key[:40]}'.{hint}")
+                # Beside an address, it may be a piece that a comma has cut off.
+                shown = "such key" if any(map(_is_address, values.values())) else f"key '{key[:40]}'"
+                raise value.refusal(f"{what} has no {shown}.{hint}")
         values = {key: value for key, value in values.items() if key == "name" or not value.is_blank}
         for key in needed:
             if key not in values:
                 raise self.refusal(f"{what} needs '{key}'. Add it.")
         return values
+
+
+def _is_address(value: Value) -> bool:
+    return isinstance(value.node, yaml.ScalarNode) and bool(LIKE_AN_ADDRESS.search(value.node.value))

@@ -11,6 +11,8 @@ from ..images import IMAGE_SUFFIXES, read_image
 from .recording import Picture, Recording, checked_size, of_size
 
 LAST_FRAME = 10**9  # beyond it, a number is a date or a clock's reading
+# As in 20240102_115959. A count that starts after a date looks the same until its 60th frame.
+DATE_AND_TIME = re.compile(r"20\d\d\D?[01]\d\D?[0-3]\d\D(?!0000)[0-2]\d(\D?[0-5]\d){2}\.\w+$")
 
 
 class ImageFolder(Recording):
@@ -62,7 +64,7 @@ def _frame_files(folder: Path) -> dict[int, str]:
     names, numbers = zip(*files, strict=True)
     changing = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
     frames = changing[0] if changing else [each[-1] for each in numbers]
-    if len(changing) > 1 or max(frames) > LAST_FRAME:
+    if len(changing) > 1 or max(frames) > LAST_FRAME or all(map(DATE_AND_TIME.search, names)):
         raise InputError(
             f"Names like {folder / names[-1]} give no frame number: they hold a date, a time or several "
             "cameras. Keep one camera in a folder, and number its images like 0012.jpg."

@@ -45,11 +45,13 @@ class Absences:
         return {name: picture for name, picture in pictures.items() if isinstance(picture, np.ndarray)}
 
 
-def play(recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray]) -> Generator[dict, None, None]:
+def play(
+    recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray], fps: float
+) -> Generator[dict, None, None]:
     """Each camera's Picture at each of its (T,) `times`. Threads decode one instant ahead."""
     with ExitStack() as stack:
         readers = {
-            name: stack.enter_context(closing(_pictures(recording, times[name])))
+            name: stack.enter_context(closing(_pictures(recording, times[name], fps)))
             for name, recording in recordings.items()
         }
         pool = stack.enter_context(ThreadPoolExecutor(len(readers)))
@@ -60,8 +62,8 @@ def play(recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray]) -
             yield pictures
 
 
-def _pictures(recording: Recording, times: np.ndarray) -> Generator[Picture, None, None]:
-    indices = recording.nearest(times)
+def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[Picture, None, None]:
+    indices = recording.nearest(times, fps)
     with closing(recording.read(indices[indices >= 0])) as pictures:
         for index, moment in zip(indices, times, strict=True):
             yield next(pictures) if index >= 0 else recording.gap(moment)

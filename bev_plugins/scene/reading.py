@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import InputError, did_you_mean
 from ..geometry import Camera, camera_fault, camera_from_points, read_calibration, read_point_pairs
 from .addresses import Address
-from .description import CameraEntry, Description, read_description
+from .description import CameraEntry, Description, read_description, scene_file
 from .image_folder import ImageFolder
 from .recording import Recording
 from .scene import Scene
@@ -28,7 +28,7 @@ def read_scene(
         lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
         checked: Refuses a camera that cannot be watching the ground.
     """
-    description = read_description(Path(path).expanduser())
+    description = read_description(scene_file(path))
     entries = _chosen(description, names)
     # Cameras that were not chosen still set the clock, but none is connected to for that.
     needed = [e for e in description.cameras if e in entries or not isinstance(e.source, Address)]

@@ -18,13 +18,13 @@ class Recording(ABC):
         size: (H, W) of the pictures.
         rate: Frames a second.
         times: (N,) seconds on the recording's own clock, ascending.
-        reach: Seconds from its time for which a picture is used, if that is not half a frame.
+        reach: Seconds from its time within which a picture stands in for one that was not taken.
     """
 
     size: tuple[int, int]
     rate: float
     times: np.ndarray
-    reach: float | None = None
+    reach: float = 0.0
 
     @abstractmethod
     def read(self, indices: np.ndarray) -> Generator[Picture, None, None]:
@@ -34,12 +34,12 @@ class Recording(ABC):
     def entry(self, index: int) -> str:
         """The text from which `read_view_image` gets that picture."""
 
-    def nearest(self, times: np.ndarray) -> np.ndarray:
-        """The index of the picture for each of (T,) seconds, or -1 if none is near enough."""
+    def nearest(self, times: np.ndarray, fps: float) -> np.ndarray:
+        """The index of the picture for each of (T,) seconds of a clock of `fps`; -1 if none is near."""
         # The nudge settles ties, which rounding would otherwise decide picture by picture.
         indices = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times - 1e-6)
-        half = 0.5 / self.rate + 2e-6
-        near = abs(self.times[indices] - times) <= (self.reach or half)
+        half = 0.5 / min(self.rate, fps) + 2e-6
+        near = abs(self.times[indices] - times) <= max(self.reach, 0.5 / fps + 2e-6)
         return np.where(
             near & (times >= self.times[0] - half) & (times <= self.times[-1] + half), indices, -1
         )

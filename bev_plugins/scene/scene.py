@@ -53,7 +53,7 @@ class Scene:
         taken = []
         for name, recording in self._recordings.items():
             near = np.floor((recording.times + self._entries[name].offset) * self.fps + 0.5 + 1e-6)
-            taken.append(near[(near >= 0) & (recording.nearest(self._own_times(near)[name]) >= 0)])
+            taken.append(near[(near >= 0) & (recording.nearest(self._own_times(near)[name], self.fps) >= 0)])
         frames = np.unique(np.concatenate(taken)).astype(np.int64)
         if not len(frames):
             raise InputError(f"{self.path}: every recording ends before second 0. Correct the offsets.")
@@ -76,14 +76,14 @@ class Scene:
             if isinstance(entry.source, Address):
                 raise InputError(f"{self.path}: camera '{name}' is a stream. Record it, and give the file.")
             recording, times = self._recordings[name], self._own_times(np.array(frames))[name]
-            for found, index in zip(paths, recording.nearest(times), strict=True):
+            for found, index in zip(paths, recording.nearest(times, self.fps), strict=True):
                 if index >= 0:
                     found[name] = recording.entry(index)
         return paths
 
     def _play(self, wanted: Container[int] | None) -> Generator[tuple[int, dict], None, None]:
         frames = np.fromiter((f for f in self.frames if wanted is None or f in wanted), np.int64)
-        with closing(play(self._recordings, self._own_times(frames))) as pictures:
+        with closing(play(self._recordings, self._own_times(frames), self.fps)) as pictures:
             yield from zip(map(int, frames), pictures, strict=True)
 
     def _own_times(self, frames: np.ndarray) -> dict[str, np.ndarray]:

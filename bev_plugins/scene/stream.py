@@ -56,7 +56,8 @@ class Stream:
 def open_address(address: Address) -> Stream | Video:
     """A Video if the address is that of a whole file on a web server."""
     with open_container(address) as container:
-        is_file = container.duration or (container.size > 0 and container.format.name not in ("hls", "dash"))
+        is_playlist = container.format.name in ("hls", "dash")
+        is_file = container.duration or ((container.size or 0) > 0 and not is_playlist)
         if not (is_file and address.url.startswith("http")):
             first = next(_frames(container), None)
             if first is None:

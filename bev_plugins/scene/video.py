@@ -29,8 +29,8 @@ class Video(Recording):
             stream = container.streams.video[0]
             checked_size((stream.height, stream.width), source)
             tick, stated = float(stream.time_base or 0), float(stream.guessed_rate or 0)
-            # AVI stamps the order of decoding, not of showing.
-            self._counted = container.format.name == "avi" and stream.codec_context.has_b_frames
+            # AVI stamps only the order of decoding, from which FFmpeg cannot tell that of these codecs.
+            self._counted = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
             for packet in packets(container):
                 stamp = packet.dts if self._counted else packet.pts
                 if stamp is None:
@@ -83,22 +83,23 @@ class Video(Recording):
     ) -> Generator[tuple[int, av.VideoFrame | None], None, None]:
         """Indices and frames from that keyframe on. After damage, frames are None until the next keyframe."""
         count, damaged = int(np.searchsorted(self._stamps, self._keys[key])), False
-        broken: list[int] = []  # stamps of packets that could not be decoded
+        tainted: set[int | None] = set()  # stamps of the packets from a broken one to the next keyframe
+        broken = False
         with closing(self._packets_from(key)) as following:
             for packet in following:
                 codec = packet.stream.codec_context
                 needed = self._counted or _holds(wanted, np.searchsorted(self._stamps, packet.pts or 0))
                 codec.skip_frame = "DEFAULT" if needed else "NONREF"
+                if broken := broken and not packet.is_keyframe:
+                    tainted.add(packet.pts)
                 try:
                     frames = codec.decode(packet if packet.size else None)
                 except av.FFmpegError:
-                    broken.append(packet.pts or 0)
+                    broken, count = True, count + 1
                     continue
                 for frame in frames:
                     stamp = frame.pts or 0
-                    damaged |= any(each <= stamp for each in broken)
-                    broken = [each for each in broken if each > stamp]
-                    damaged = frame.is_corrupt or (damaged and not frame.key_frame)
+                    damaged = frame.is_corrupt or stamp in tainted or (damaged and not frame.key_frame)
                     if self._counted:
                         yield count, None if damaged else frame
                         count += 1

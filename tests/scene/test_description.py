@@ -1,0 +1,159 @@
+import traceback
+
+import numpy as np
+import pytest
+
+from bev_plugins.errors import InputError
+from bev_plugins.geometry import Ground
+from bev_plugins.scene import read_scene
+from bev_plugins.scene.description import read_description
+from tests.helpers import CHECKOUT
+from tests.sites import write_site
+
+TEXT = """\
+ground: {x: [-0.5, 7.0], y: [-1.5, 9.5]}
+fps: 25
+zones:
+  door: [[0, 0], [2, 0], [2, 1.5]]
+cameras:
+  - {name: north, source: north.mp4, calibration: [in.xml, ex.xml], offset: 0.5}
+  - name: gate
+    source: frames/gate
+    points: gate.csv
+    unit: mm
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(old="", new=""):
+        assert old in TEXT
+        (tmp_path / "site.yaml").write_bytes(TEXT.replace(old, new).encode())
+        return read_description(tmp_path / "site.yaml")
+
+    return read
+
+
+def test_every_key_is_read(read, tmp_path):
+    scene = read()
+    gate, north = scene.cameras
+    assert (scene.ground, scene.fps, scene.labels) == (Ground((-0.5, 7), (-1.5, 9.5)), 25, None)
+    assert scene.zones["door"].tolist() == [[0, 0], [2, 0], [2, 1.5]]
+    assert (gate.source, gate.points, gate.unit) == (tmp_path / "frames/gate", tmp_path / "gate.csv", 0.001)
+    assert (north.calibration, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
+    assert read("fps: 25", "labels: later.csv").labels == tmp_path / "later.csv"
+    assert read("fps: 25", "fps: 30000/1001").fps == 30000 / 1001
+    (tmp_path / "people.csv").touch()
+    assert read().labels == tmp_path / "people.csv"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", "\r\n\r\n"),
+        ("ground", "\ufeff---\n# Our site\nversion: 1\nlabels:\nGround"),
+        ("name", "NAME"),
+        ("frames/gate", "frames\\gate"),
+        ("fps: 25", "fps: 25,0"),
+        ("0.5}", "'0,5', unit: }"),
+        ("-0.5", "\N{MINUS SIGN}5e-1"),
+        ("mm", "Millimetres"),
+    ],
+)
+def test_ordinary_variants_mean_the_same(read, old, new):
+    plain, variant = read(), read(old, new)
+    assert (variant.ground, variant.fps, variant.cameras) == (plain.ground, plain.fps, plain.cameras)
+
+
+@pytest.mark.parametrize("name", ["01", "no", "1.10", "null", "12:30", "entrée", "=1+1", "lobby: east @ 2m"])
+def test_names_stay_as_typed(read, name):
+    assert name in [
+        each.name for each in read("name: gate", f"name: {name if ' ' not in name else repr(name)}").cameras
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("cameras", "camras", "Did you mean 'cameras'"),
+        ("offset", "ofset", "line 6.*Did you mean 'offset'"),
+        ("fps: 25", "fps: 25\nFPS: 30", "line 3.*twice"),
+        ("name: gate", "name: North", "two cameras are named"),
+        ("fps: 25", "version: 2\nnew: key", "Upgrade"),
+        ("fps: 25", "fps: 0", "fps is 0"),
+        ("fps: 25", "fps: .nan", "not a plain number"),
+        ("7.0]", "7,5]", "decimal points"),
+        ("0.5}", "0,5}", "comma"),
+        ("7.0]", "7000]", "millimetres"),
+        ("[-0.5, 7.0]", "[7, 0]", "lower number first"),
+        ("[-0.5, 7.0]", "[51.5001, 51.5003]", "degrees"),
+        ("[2, 1.5]", "[4, 0]", "no area"),
+        ("[2, 1.5]", "[2000, 1500]", "in metres"),
+        ("unit: mm", "unit: yards", "no unit 'yards'"),
+        ("unit: mm", "calibration: a.xml", "either"),
+        ("frames/gate", '"frames\\north"', "single quotes"),
+        ("  - name", "\t- name", "line 7.*spaces"),
+        ("fps: 25", "fps: !!python/object/apply:os.getpid []", "one plain value"),
+        ("cameras:\n", "cameras:\n" + "  - {}\n" * 70, "1 to 64"),
+        (TEXT, "", "empty"),
+        (TEXT, "[" * 5000, "not valid YAML"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_mistakes_are_named(read, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        read(old, new)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "source: rtsp://me:hunter2@host/a?x=1",
+        "source: 'rtsp://me:hunter2@host/a",
+        "source: rtsp://me:a,hunter2,b@host/a",
+        "source: rtsp://me:a,hunter2: b@host/a",
+        "source:rtsp://me:hunter2@host/a",
+        "source: rtps://me:hunter2@host/a",
+        "source: rtsp:/me:hunter2@host/a",
+        "source: rtsp//me:hunter2@host/a",
+        "source: me:hunter2@host/a",
+        "source: 'host/a?token=hunter2'",
+        "source: a.mp4, unit: rtsp://me:hunter2@host",
+        "source: *hunter2",
+    ],
+)
+def test_a_mistyped_address_is_not_quoted(read, typed):
+    with pytest.raises(InputError) as caught:
+        read("source: north.mp4", typed)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_mangled_files_are_read_or_refused_in_one_line(read):
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(400):
+        start = rng.integers(len(TEXT))
+        noise = "".join(rng.choice(list("{}[],:-&*!'\"\\\n #0e.\0"), rng.integers(3)))
+        try:
+            read(TEXT, TEXT[:start] + noise + TEXT[start + rng.integers(6) :])
+        except InputError as error:
+            refused += "\n" not in str(error) or pytest.fail(str(error))
+    assert 200 < refused < 400
+
+
+def test_a_wrong_unit_is_refused_unless_it_is_being_checked(tmp_path):
+    site = write_site(tmp_path, cameras=2, frames=1, video=False)
+    path = site.edited(lambda scene: scene["cameras"][1].update(unit="mm"))
+    with pytest.raises(InputError, match=r"'C2'.*unit"):
+        read_scene(path)
+    assert len(read_scene(path, checked=False).cameras) == 2
+    with pytest.raises(InputError, match="no camera 'C22'"):
+        read_scene(path, ["C22"])
+    with pytest.raises(InputError, match="Add their 'fps'"):
+        read_scene(site.edited(lambda scene: scene.pop("fps")))
+
+
+def test_the_example_scene_opens():
+    scene = read_scene(CHECKOUT / "data" / "example")
+    assert next(scene.instants()).images.keys() == {camera.name for camera in scene.cameras}
+    assert scene.zones
+    assert scene.point_files
