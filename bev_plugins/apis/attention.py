@@ -1,0 +1,81 @@
+"""Figures 4 to 9 of Booster-SHOT's paper, for a trained model on its test frames."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine import Config
+from mmengine.dataset import pseudo_collate
+from mmengine.registry import init_default_scope
+
+from ..engine.checkpoint import check_same_model, read_checkpoint
+from ..engine.loading import on_device
+from ..errors import InputError
+from ..evaluation.sequence_files import picture_name
+from ..files import write_text
+from ..images import write_image
+from ..models import HAMNeck
+from ..models.necks.ham_trace import HAMTrace, trace_ham
+from ..models.weights import load_strictly
+from ..registry import DATASETS, MODELS
+from ..visualization.attention import draw_maps, draw_selection
+
+
+def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -> None:
+    """Draws `count` evenly spread test frames, and counts the chosen channels over all of them."""
+    detector = _load_detector(cfg, checkpoint)
+    dataset = DATASETS.build(cfg.test_dataloader.dataset)
+    heights = detector.view_transformer.heights
+    planes = [f"{height:g} m" for height in heights]
+    drawn = np.linspace(0, len(dataset) - 1, min(count, len(dataset))).round().astype(int).tolist()
+    several = len({dataset.get_data_info(index)["sequence"] for index in drawn}) > 1
+    chooses = detector.attention.channel_gate and len(planes) > 1
+    choices = defaultdict(list)
+    for index in range(len(dataset)) if chooses else drawn:
+        item = dataset[index]
+        sample, trace = item["data_samples"], _trace(detector, item)
+        if trace.chosen is not None:
+            for view, chosen in zip(sample.views, trace.chosen, strict=True):
+                choices[view.camera.name].append(chosen)
+        if index in drawn:
+            _draw(item, trace, planes, folder, picture_name(sample.sequence, sample.frame, several))
+    if chooses:
+        shares = {name: np.mean(frames, 0) for name, frames in choices.items()}
+        write_image(folder / "selection.png", draw_selection(shares, planes))
+        cameras = {name: share.round(4).tolist() for name, share in shares.items()}
+        write_text(folder / "selection.json", json.dumps({"heights": heights, "shares": cameras}) + "\n")
+
+
+def _load_detector(cfg: Config, checkpoint: Path) -> Any:
+    init_default_scope(cfg.default_scope)
+    detector = MODELS.build(cfg.model)
+    if not isinstance(getattr(detector, "attention", None), HAMNeck):
+        raise InputError(f"{cfg.filename} has no HAMNeck to look into. Use a booster_shot or a _ham config.")
+    stored = read_checkpoint(checkpoint)
+    check_same_model(checkpoint, stored, cfg)
+    load_strictly(detector, stored["state_dict"], checkpoint)
+    return on_device(detector, None).eval()
+
+
+@torch.no_grad()
+def _trace(detector: Any, item: dict[str, Any]) -> HAMTrace:
+    batch = detector.data_preprocessor(pseudo_collate([item]))
+    features = detector.extract_feat(batch["inputs"]).float()
+    content = detector.rig(batch["data_samples"], features.shape[2:], features.device)["content"]
+    if detector.reducer:
+        features = detector.reducer(features)
+    return trace_ham(detector.attention, features, content, len(detector.view_transformer.heights))
+
+
+def _draw(item: dict[str, Any], trace: HAMTrace, planes: list[str], folder: Path, name: str) -> None:
+    images, views = item["inputs"].permute(0, 2, 3, 1).numpy(), item["data_samples"].views
+    for kind, maps, titles in (
+        ("features", trace.features, ["all channels"]),
+        ("channels", trace.channels, planes),
+        ("spatial", trace.spatial, planes),
+    ):
+        if maps is not None:
+            write_image(folder / f"{kind}_{name}", draw_maps(images, views, maps, trace.content, titles))

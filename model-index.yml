@@ -1,0 +1,177 @@
+# Each row of the tables in Booster-SHOT's paper. "Paper MODA" is quoted from it; "MODA" is measured here.
+# docs/model_zoo.md says how. `Options` go to --cfg-options.
+Models:
+  - Name: mvdet_wildtrack
+    Config: configs/mvdet_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 88.2}}]
+  - Name: mvdet_multiviewx
+    Config: configs/mvdet_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 83.9}}]
+  - Name: mvdet_terrace
+    Config: configs/mvdet_terrace.py
+    Results: []
+  - Name: mvdet_ham_wildtrack
+    Config: configs/mvdet_ham_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 89.4}}]
+  - Name: mvdet_ham_multiviewx
+    Config: configs/mvdet_ham_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 86.9}}]
+  - Name: mvdet_ham_terrace
+    Config: configs/mvdet_ham_terrace.py
+    Results: []
+  - Name: shot_wildtrack
+    Config: configs/shot_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.2}}]
+  - Name: shot_multiviewx
+    Config: configs/shot_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
+  - Name: shot_terrace
+    Config: configs/shot_terrace.py
+    Results: []
+  - Name: shot_ham_wildtrack
+    Config: configs/shot_ham_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.5}}]
+  - Name: shot_ham_multiviewx
+    Config: configs/shot_ham_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
+  - Name: shot_ham_terrace
+    Config: configs/shot_ham_terrace.py
+    Results: []
+  - Name: mvdetr_wildtrack
+    Config: configs/mvdetr_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 91.5}}]
+  - Name: mvdetr_multiviewx
+    Config: configs/mvdetr_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.7}}]
+  - Name: mvdetr_terrace
+    Config: configs/mvdetr_terrace.py
+    Results: []
+  - Name: mvdetr_ham_wildtrack
+    Config: configs/mvdetr_ham_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.4}}]
+  - Name: mvdetr_ham_multiviewx
+    Config: configs/mvdetr_ham_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
+  - Name: mvdetr_ham_terrace
+    Config: configs/mvdetr_ham_terrace.py
+    Results: []
+  - Name: booster_shot_tr_wildtrack
+    Config: configs/booster_shot_tr_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.0}}]
+  - Name: booster_shot_tr_multiviewx
+    Config: configs/booster_shot_tr_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
+  - Name: booster_shot_tr_terrace
+    Config: configs/booster_shot_tr_terrace.py
+    Results: []
+  - Name: booster_shot_wildtrack
+    Config: configs/booster_shot_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.9}}]
+  - Name: booster_shot_multiviewx
+    Config: configs/booster_shot_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
+  - Name: booster_shot_terrace
+    Config: configs/booster_shot_terrace.py
+    Results: []
+  - Name: Table 3, SHOT, 5 planes
+    Config: configs/shot_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
+  - Name: Table 3, 2 planes
+    Config: configs/ablations/shot_ham_planes.py
+    Options: {model.view_transformer.heights: [0.0, 0.1]}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 89.4}}]
+  - Name: Table 3, 4 planes
+    Config: configs/shot_ham_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
+  - Name: Table 3, 6 planes
+    Config: configs/ablations/shot_ham_planes.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 91.4}}]
+  - Name: Table 3, 8 planes
+    Config: configs/ablations/shot_ham_planes.py
+    Options: {model.view_transformer.heights: [0.0, 0.1, 0.3, 0.6, 1.0, 1.5, 2.1, 2.8]}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 91.4}}]
+  - Name: Table 4, K = 4
+    Config: configs/ablations/shot_ham_top_k.py
+    Options: {model.attention.top_k: 4}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
+  - Name: Table 4, K = 8
+    Config: configs/ablations/shot_ham_top_k.py
+    Options: {model.attention.top_k: 8}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.4}}]
+  - Name: Table 4, K = 16
+    Config: configs/ablations/shot_ham_top_k.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 91.8}}]
+  - Name: Table 4, K = 32
+    Config: configs/ablations/shot_ham_top_k.py
+    Options: {model.attention.top_k: 32}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
+  - Name: Table 4, K = 64
+    Config: configs/ablations/shot_ham_top_k.py
+    Options: {model.attention.top_k: 64}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.2}}]
+  - Name: Table 4, K = 128
+    Config: configs/ablations/shot_ham_top_k.py
+    Options: {model.attention.top_k: 128}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 89.2}}]
+  - Name: Table 5, MVDet
+    Config: configs/mvdet_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 88.2}}]
+  - Name: Table 5, Channel gate
+    Config: configs/ablations/mvdet_channel_gate.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 88.8}}]
+  - Name: Table 5, Spatial gate
+    Config: configs/ablations/mvdet_spatial_gate.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 88.6}}]
+  - Name: Table 5, Both
+    Config: configs/mvdet_ham_wildtrack.py
+    Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 89.4}}]
+  - Name: Table 6, MVDet
+    Config: configs/ablations/mvdet_camera_split.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 33.0}}]
+  - Name: Table 6, MVDet + HAM
+    Config: configs/ablations/mvdet_ham_camera_split.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 60.4}}]
+  - Name: Table 6, SHOT
+    Config: configs/ablations/shot_camera_split.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 49.1}}]
+  - Name: Table 6, SHOT + HAM
+    Config: configs/ablations/shot_ham_camera_split.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 63.8}}]
+  - Name: Table 7, No attention
+    Config: configs/ablations/booster_shot_no_attention.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 92.9}}]
+  - Name: Table 7, CBAM
+    Config: projects/cbam/booster_shot_cbam_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.0}}]
+  - Name: Table 7, CCG
+    Config: projects/cbam/booster_shot_ccg_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.1}}]
+  - Name: Table 7, HAM
+    Config: configs/booster_shot_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.5}}]
+  - Name: Table 8, 0.1 m apart
+    Config: configs/booster_shot_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
+  - Name: Table 8, 0.2 m apart
+    Config: configs/ablations/booster_shot_spacing.py
+    Options: {model.view_transformer.heights: [0.0, 0.2, 0.4, 0.6]}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.4}}]
+  - Name: Table 8, 0.4 m apart
+    Config: configs/ablations/booster_shot_spacing.py
+    Options: {model.view_transformer.heights: [0.0, 0.4, 0.8, 1.2]}
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.4}}]
+  - Name: Table 8, 0.6 m apart
+    Config: configs/ablations/booster_shot_spacing.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.4}}]
+  - Name: Table 8, MVDeTr
+    Config: configs/mvdetr_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.7}}]
+  - Name: Table 9, No per-view loss
+    Config: configs/ablations/booster_shot_tr_no_view_loss.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.8}}]
+  - Name: Table 9, Feet
+    Config: configs/booster_shot_tr_multiviewx.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
+  - Name: Table 9, Heads and feet
+    Config: configs/ablations/booster_shot_tr_head_and_foot.py
+    Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.8}}]

@@ -1,0 +1,93 @@
+"""Every method and ablation that is a config of the dense detector."""
+
+from copy import deepcopy
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from mmengine.optim import build_optim_wrapper
+
+from bev_plugins.engine.config import load_config, shipped_configs
+from bev_plugins.registry import MODELS
+from tests.helpers import CHECKOUT, random_batch
+
+# Counted on the authors' code, for Wildtrack's seven cameras and MultiviewX's six.
+PARAMETERS = {
+    "mvdet": (30_098_688, 27_739_392),
+    "mvdet_ham": (30_141_408, 27_782_112),
+    "shot": (19_196_416, 18_606_592),
+    "shot_ham": (18_530_184, 17_940_360),
+    "mvdetr": (12_409_896, 12_356_232),
+    "booster_shot_tr": (12_490_160, 12_436_496),
+}
+CONFIGS = {
+    name: path
+    for name, path in shipped_configs().items()
+    if name.startswith(("mvdet", "shot", "booster_shot")) and not name.endswith("_scene")
+} | {path.stem: path for path in sorted(CHECKOUT.glob("projects/*/booster_shot*.py"))}
+
+
+@cache
+def config(name):
+    return load_config(CONFIGS[name])
+
+
+def narrow(name, cell=0.5):
+    """The config's model with a quarter of the backbone's channels, a narrow ground net and coarse cells."""
+    model = deepcopy(config(name).model)
+    model.backbone.update(base_channels=16, init_cfg=None)
+    model.view_transformer.cell, model.encoder.channels = cell, 32
+    if "channels" in model.neck:
+        model.neck.channels //= 4
+    else:
+        model.neck.in_channels = [channels // 4 for channels in model.neck.in_channels]
+    torch.manual_seed(0)
+    return MODELS.build(model)
+
+
+@pytest.mark.parametrize("method", PARAMETERS)
+def test_a_method_has_as_many_parameters_as_its_authors_code(method):
+    with torch.device("meta"):
+        models = [MODELS.build(config(f"{method}_{name}").model) for name in ("wildtrack", "multiviewx")]
+    assert tuple(sum(each.numel() for each in model.parameters()) for model in models) == PARAMETERS[method]
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd_and_predicts(name):
+    cfg, model = config(name), narrow(name)
+    views = cfg.model.encoder.get("num_views", 3)
+    batch = random_batch([views, views], [0, 300], size=(32, 48))
+    before = deepcopy(dict(model.named_parameters()))
+    assert model.train_step(batch, build_optim_wrapper(model, cfg.optim_wrapper))["loss"].isfinite()
+    idle = [
+        key for key, now in model.named_parameters() if now.requires_grad and torch.equal(now, before[key])
+    ]
+    assert not idle
+    with torch.no_grad():
+        heatmaps = np.stack([sample.pred_heatmap for sample in model.eval().test_step(batch)])
+    assert heatmaps.shape == (2, 6, 8)
+    assert 0 <= heatmaps.min() <= heatmaps.max() <= 1
+
+
+@pytest.mark.parametrize("method", ["mvdet", "shot", "mvdetr"])
+def test_a_method_learns_where_the_people_of_a_frame_are(method):
+    model, batch = narrow(f"{method}_terrace", cell=0.25), random_batch([4], [2], size=(32, 48), seed=1)
+    optimiser = build_optim_wrapper(model, dict(optimizer=dict(type="Adam", lr=1e-3, fused=True)))
+    for _ in range(70):
+        model.train_step(batch, optimiser)
+    with torch.no_grad():
+        (sample,) = model.eval().test_step(batch)
+    found, people = sample.pred_instances.positions[:2], sample.gt_instances.positions
+    assert np.linalg.norm(people[:, None] - found, axis=2).min(1).max() < 0.25
+
+
+def test_the_model_index_has_every_published_config_and_only_options_that_build():
+    rows = yaml.safe_load((CHECKOUT / "model-index.yml").read_text())["Models"]
+    published = {path for name, path in CONFIGS.items() if "fast" not in name and "cbam_terrace" not in name}
+    assert published <= {CHECKOUT / row["Config"] for row in rows} <= set(CONFIGS.values())
+    with torch.device("meta"):
+        for row in rows:
+            if "Options" in row:
+                MODELS.build(load_config(CHECKOUT / row["Config"], row["Options"]).model)
