@@ -25,7 +25,7 @@ CALIBRATION_FRAMES = 16
 
 
 def export_model(model: Path, out: Path, scene: Scene | None = None, int8: bool = False) -> None:
-    """Exports for the scene's cameras and ground, or else the model's own. `int8` needs the scene's frames."""
+    """Exports for the scene's cameras and ground, or else the model's own. `int8` needs a scene."""
     if int8 and not scene:
         raise InputError("int8 is calibrated on your own frames. Give their scene file with --scene.")
     predictor = read_model(model, "cpu")

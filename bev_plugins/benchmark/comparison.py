@@ -1,11 +1,13 @@
 """A config, its baseline and its export, timed one after another on the same work."""
 
 import multiprocessing
+import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from mmengine import Config
@@ -47,13 +49,14 @@ def compare(
             figures["export"] = {"precision": export, **_alone(trials.time_export, cfg, load, path, seconds)}
     if "baseline" in parts:
         published = baseline_of(cfg)
-        timed = _alone(trials.time_model, published, load, seconds, True, "training" in parts)
+        with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):  # as in a plain program
+            timed = _alone(trials.time_model, published, load, seconds, True, "training" in parts)
         figures["baseline"] = {"config": Path(published.filename).stem, "precision": "float32", **timed}
     return figures
 
 
 def baseline_of(cfg: Config) -> Config:
-    """The config that `published` names, or else this one. Made for other footage, it takes this input size."""
+    """The config that `published` names, or else this one. For other footage, at this input size."""
     if "published" not in cfg:
         return cfg
     published, reader = load_config(cfg.published), reader_of(cfg)

@@ -34,7 +34,7 @@ def reader_of(cfg: Config) -> dict:
 
 
 def make_workload(cfg: Config, people: int, cameras: int | None, area: float) -> Workload:
-    """With a number of `cameras`, or `area` times the ground, a ring of cameras stands in for the real ones."""
+    """With a number of `cameras`, or `area` times the ground, a ring stands in for the real rig."""
     rig, ground = _site(reader_of(cfg))
     if cameras or area != 1:
         half = (ground.high - ground.low) / 2 * area**0.5

@@ -1,6 +1,7 @@
 """The `bev-plugins` program. Commands import torch only when they run, so that `--help` is quick."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = import_module(f".{name}", __name__)
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     arguments = parser.parse_args(argv)
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # PyTorch's large maps then cost far fewer page faults
     try:
         import_module(f".{arguments.command}", __name__).run(arguments)
     except (InputError, OSError) as error:

@@ -1,5 +1,6 @@
 """What every reader shares."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from mmengine.dataset import BaseDataset
 
 from ..errors import InputError
 from ..frames import FrameRanges
+from .image_cache import ImageCache, default_budget
 from .sampler import SeededIndex
 
 
@@ -16,8 +18,8 @@ class BEVDataset(BaseDataset):
     """Instants seen by calibrated cameras. A reader implements `load_data_list`, and writes nothing.
 
     Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
-    a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`,
-    and `rng`, a NumPy generator for all of its randomness.
+    a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`;
+    `rng`, a NumPy generator for all of its randomness; and `read`, which gives an entry's image.
 
     Its metainfo has `match_radius`, in metres, and may have:
         identity_step: Identities hold across the frames whose number is a multiple of this.
@@ -29,6 +31,7 @@ class BEVDataset(BaseDataset):
         input_size: (H, W) that every view is fitted into.
         frames: Keeps only these frames of the split, as in "0:1000" or "0:500,800:1000:10".
         indices: Keeps only the first so many records, or the listed ones.
+        cache_gb: The memory for decoded training images; by default a quarter of the machine's.
     """
 
     SPLITS: tuple[str, ...] = ("train", "test")
@@ -42,6 +45,7 @@ class BEVDataset(BaseDataset):
         pipeline: Sequence[Any] = (),
         frames: str | Sequence[str] | None = None,
         indices: int | Sequence[int] | None = None,
+        cache_gb: float | None = None,
     ) -> None:
         self.root = Path(data_root).expanduser()
         if not self.root.exists():
@@ -62,8 +66,15 @@ class BEVDataset(BaseDataset):
             serialize_data=False,
             test_mode=True,
         )
+        self._cache = ImageCache()
+        if split == "train" and len(self):
+            self._cache = ImageCache(
+                (path for record in self.data_list for path in record["image_paths"]),
+                max(math.prod(view.camera.size) for view in self.get_data_info(0)["views"]),
+                default_budget() if cache_gb is None else int(cache_gb * 1e9),
+            )
 
     def prepare_data(self, index: int) -> Any:
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
         extras = {"input_size": self.input_size, "rng": np.random.default_rng(seed)}
-        return self.pipeline(self.get_data_info(int(index)) | extras)
+        return self.pipeline(self.get_data_info(int(index)) | extras | {"read": self._cache.read})

@@ -18,15 +18,16 @@ def freezing(model: nn.Module) -> Iterator[None]:
     """
     precisions: dict[nn.Module, set[torch.dtype]] = {}
     readers: dict[nn.Module, set[nn.Module]] = {}
-    latest: list[Any] = [None, None]
+    latest: list[Any] = [None, None, None]
 
     def note_output(layer: nn.Module, inputs: Any, output: Tensor) -> None:
         precisions.setdefault(layer, set()).add(output.dtype)
-        latest[:] = layer, output
+        latest[:] = layer, output, output._version
 
     def note_reader(norm: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        if inputs[0] is latest[1] and type(latest[0]) is nn.Conv2d:
-            readers.setdefault(latest[0], set()).add(norm)
+        layer, output, version = latest
+        if inputs[0] is output and output._version == version and type(layer) is nn.Conv2d:
+            readers.setdefault(layer, set()).add(norm)
 
     with ExitStack() as hooks:
         for layer in model.modules():

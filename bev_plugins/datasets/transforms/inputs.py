@@ -22,7 +22,7 @@ class LoadViews(BaseTransform):
     """Adds `images`, one (H, W, 3) uint8 RGB array per view."""
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        results["images"] = [read_view_image(path) for path in results["image_paths"]]
+        results["images"] = list(map(results.get("read", read_view_image), results["image_paths"]))
         for path, image, view in zip(
             results["image_paths"], results["images"], results["views"], strict=True
         ):

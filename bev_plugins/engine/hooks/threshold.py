@@ -46,7 +46,12 @@ class ScoreThresholdHook(Hook):
         detector = detector_of(runner)
         if not detector.needs_threshold:
             return
-        dataset = DATASETS.build(runner.cfg.train_dataloader.dataset)
+        trained = not isinstance(runner._train_loop, dict)  # and so has its images in a cache
+        dataset = (
+            runner.train_dataloader.dataset
+            if trained
+            else DATASETS.build(runner.cfg.train_dataloader.dataset)
+        )
         picks = np.linspace(0, len(dataset) - 1, min(self.max_frames, len(dataset))).round().astype(int)
         rank, world_size = get_dist_info()
         sampler = [seeded(index, SEED) for index in picks[rank::world_size].tolist()]

@@ -1,0 +1,122 @@
+import sys
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from bev_plugins.engine.loading import load_model, read_model
+from bev_plugins.errors import InputError
+from bev_plugins.geometry import Ground
+from bev_plugins.images import read_image
+from bev_plugins.synthetic import Renderer, walk, write_scene
+from tests.helpers import CHECKOUT, run
+
+
+@pytest.fixture(scope="module")
+def exported(trained, tmp_path_factory):
+    path = tmp_path_factory.mktemp("exporté") / "my model.onnx"
+    run("export", trained / "model.pth", "--out", path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def images(scene):
+    return [read_image(scene / f"Image_subsets/C{k}/00000100.png") for k in (1, 2, 3)]
+
+
+def plain(path):
+    model = read_model(path)
+    model.detector.precision, model.detector.predicts_camera = "float32", False
+    return model
+
+
+def locate(model, images, cameras=None, ground=None):
+    return model.predict(model.prepare(images, cameras or model.cameras, ground or model.ground))
+
+
+def test_frozen_and_exported_models_find_what_the_trained_one_does(trained, exported, images):
+    wanted = locate(plain(trained / "model.pth"), images).pred_instances.positions
+    assert len(wanted) >= 2
+    for path, metres in ((trained / "model.pth", 0.05), (exported, 1e-3)):
+        found = locate(load_model(path), images).pred_instances.positions
+        np.testing.assert_allclose(np.sort(found, 0), np.sort(wanted, 0), atol=metres)
+
+
+def test_the_file_runs_on_images_alone_and_names_no_path(trained, exported, images):
+    heatmap, _ = onnxruntime.InferenceSession(exported).run(
+        ["heatmap", "offsets"], {"images": np.stack(images)}
+    )
+    np.testing.assert_allclose(
+        heatmap[0], locate(plain(trained / "model.pth"), images).pred_heatmap, atol=1e-4
+    )
+    assert str(CHECKOUT).encode() not in exported.read_bytes()
+
+
+def test_an_export_follows_a_new_calibration_and_a_lost_camera(trained, exported, images):
+    reference, model = plain(trained / "model.pth"), load_model(exported)
+    moved = [replace(each, world2cam=each.world2cam + np.eye(3, 4, 3) / 2) for each in model.cameras]
+    usual = locate(model, images).pred_heatmap
+    for change in ((images, moved), ([images[0], None, images[2]],), (images[1:], model.cameras[1:])):
+        heatmap = locate(model, *change).pred_heatmap
+        np.testing.assert_allclose(heatmap, locate(reference, *change).pred_heatmap, atol=1e-4)
+        assert np.abs(heatmap - usual).max() > 0.01
+
+
+def test_an_export_refuses_more_cameras_and_a_larger_ground(exported, images):
+    model = load_model(exported)
+    with pytest.raises(InputError, match="exported for 3 cameras, not 4"):
+        model.arrange([*model.cameras, replace(model.cameras[0], name="new")])
+    with pytest.raises(InputError, match="ground of another size"):
+        locate(model, images, ground=Ground((0, 9), (0, 9)))
+
+
+def test_int8_is_smaller_and_finds_the_same_people(trained, exported, images, tmp_path):
+    model = load_model(exported)
+    crowds = walk(model.ground, range(0, 40, 5), 1, 3, seed=0)
+    scene = write_scene(tmp_path, Renderer(model.cameras, model.ground, 0), crowds, 1, None)
+    run("export", trained / "model.pth", "--out", tmp_path / "int8.onnx", "--scene", scene, "--int8")
+    assert (tmp_path / "int8.onnx").stat().st_size < 0.7 * exported.stat().st_size
+    found, wanted = (
+        locate(each, images).pred_instances.positions for each in (load_model(tmp_path / "int8.onnx"), model)
+    )
+    np.testing.assert_allclose(np.sort(found, 0), np.sort(wanted, 0), atol=0.1)
+
+
+def test_the_single_camera_model_exports(tmp_path):
+    source = CHECKOUT / "tests/fixtures/query_v1.pth"
+    run("export", source, "--out", tmp_path / "query.onnx")
+    reference = plain(source)
+    image = np.random.default_rng(0).integers(0, 256, (*reference.cameras[0].size, 3), np.uint8)
+    answers = []
+    for model in (reference, load_model(tmp_path / "query.onnx")):
+        model.threshold = 0.03
+        answers.append(locate(model, [image]).pred_instances.positions)
+    assert len(answers[0])
+    np.testing.assert_allclose(*answers, atol=0.01)
+
+
+def test_refusals_name_the_mend(trained, exported, refusal, tmp_path, monkeypatch):
+    model, out = trained / "model.pth", tmp_path / "m.onnx"
+    assert "--overwrite" in refusal("export", model, "--out", exported)
+    assert "--scene" in refusal("export", model, "--out", out, "--int8")
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    assert "'.[onnx]'" in refusal("export", model, "--out", out)
+    assert not out.exists()
+    out.write_bytes(exported.read_bytes()[:-2000])
+    with pytest.raises(InputError, match="not a whole file"):
+        load_model(out)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [dict(type="this.s"), dict(type="KnowledgeDistillationSingleStageDetector"), dict(type="BertModel")],
+)
+def test_a_model_file_builds_only_plain_registered_layers(part, tmp_path):
+    stored = torch.load(CHECKOUT / "tests/fixtures/dense_v1.pth", weights_only=True)
+    stored["model"]["backbone"] = part
+    torch.save(stored, tmp_path / "model.pth")
+    with pytest.raises(InputError, match="not among the registered layers"):
+        load_model(tmp_path / "model.pth")
+    assert "this" not in sys.modules
