@@ -24,14 +24,16 @@ def number_of(image):
     return int((stripes > 127) @ 2 ** np.arange(8))
 
 
-def write_video(path, count=40, rate=10, times=None, codec="libx264", size=SIZE, turn=None, form=None):
+def write_video(path, count=40, rate=10, times=None, codec="libx264", size=SIZE, turn=None):
     """`times` are the pictures' seconds, if not evenly spaced from 0."""
-    with av.open(str(path), "w", form) as container:
+    with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate, {"g": "12", "bf": "2"} if codec != "mjpeg" else {})
         stream.height, stream.width = size
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if codec == "libx264":
-            stream.options |= {"x264-params": "scenecut=0:b-adapt=0"}
+            stream.options |= {
+                "x264-params": "scenecut=0:b-adapt=0" + ":open-gop=1:bframes=4" * ("open" in path.name)
+            }
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if turn:

@@ -16,7 +16,7 @@ from ..scene.description import scene_file
 from .config_check import LOADERS, dataset_readers
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
-USUAL = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
+USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
 MODEL_KEYS = (
     "model.view_transformer.cell",
     "model.image_branch.decoder.num_queries",

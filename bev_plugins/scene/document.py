@@ -32,7 +32,7 @@ class Value:
             raise InputError(f"{file} is too large to be a scene file. Give the YAML file that names it.")
         line = None
         try:
-            if node := yaml.compose(read_text(file), yaml.BaseLoader):
+            if node := yaml.compose(read_text(file).replace("\N{NO-BREAK SPACE}", " "), yaml.BaseLoader):
                 return cls(file, node)
             raise InputError(f"{file} is empty. A scene file has 'ground' and 'cameras'.")
         except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:

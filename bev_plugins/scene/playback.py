@@ -15,7 +15,7 @@ from .decoding import to_image
 from .recording import Picture, Recording, of_size
 from .stream import Arrival, Stream
 
-STALE = 0.5  # seconds after which a live picture is not used, or two frames if that is longer
+STALE = 0.3  # seconds after which a live picture is not used, or two frames if that is longer
 START_UP = 10.0  # seconds to wait for every live camera's first picture
 PATIENCE = 30.0  # seconds without any live picture, after which the footage has ended
 
@@ -80,6 +80,7 @@ def watch(
         deadline = time.monotonic() + START_UP
         while not all(newest.values()) and time.monotonic() < deadline:
             time.sleep(0.01)
+        time.sleep(STALE)  # the first pictures have waited in a buffer
         start, frame, shown = time.monotonic(), 0, 0.0
         while frame <= last:
             now, arrivals = time.monotonic(), {name: each[0] for name, each in newest.items() if each}

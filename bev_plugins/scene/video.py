@@ -1,5 +1,6 @@
 """A video file, read in order or at random with the same result."""
 
+import re
 from array import array
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -17,6 +18,8 @@ from .recording import Picture, Recording, checked_size, of_size
 
 LONGEST_REACH = 0.25  # seconds, in which a walker moves 0.35 m
 SEEK_GAIN = 16  # pictures that a seek must save
+# AVI stamps only the order of decoding, so these codecs' frames are counted, from packets that start afresh.
+FRESH_STARTS = {"h264": rb"\x00\x00\x01[\x25\x45\x65]", "hevc": rb"\x00\x00\x01[\x26\x28]"}
 
 
 class Video(Recording):
@@ -29,15 +32,15 @@ class Video(Recording):
             stream = container.streams.video[0]
             checked_size((stream.height, stream.width), source)
             tick, stated = float(stream.time_base or 0), float(stream.guessed_rate or 0)
-            # AVI stamps only the order of decoding, from which FFmpeg cannot tell that of these codecs.
-            self._counted = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
+            fresh = FRESH_STARTS.get(stream.codec_context.name) if container.format.name == "avi" else None
+            self._counted = fresh is not None
             for packet in packets(container):
                 stamp = packet.dts if self._counted else packet.pts
                 if stamp is None:
                     raise InputError(
                         f"{source} has no timestamps. Add them: ffmpeg -r FPS -i IN -c copy OUT.mp4"
                     )
-                if packet.is_keyframe:
+                if packet.is_keyframe and not (fresh and keys and not re.search(fresh, bytes(packet))):
                     keys.append(stamp)
                     key_orders.append(stamp if packet.dts is None else packet.dts)
                 if keys and not packet.is_discard and (stamp >= keys[0] or len(keys) > 1):
@@ -76,7 +79,7 @@ class Video(Recording):
                 if reached == index and frame:
                     yield of_size(to_image(frame, self.source), self.size, self.source)
                 else:
-                    yield InputError(f"Picture {index} of {self.source} is damaged.")
+                    yield InputError(f"Picture {index} of {self.source} is damaged. Copy the video again.")
 
     def _decode(
         self, wanted: np.ndarray, key: int

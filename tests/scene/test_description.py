@@ -53,6 +53,7 @@ def test_every_key_is_read(read, tmp_path):
         ("\n", "\r\n\r\n"),
         ("ground", "\ufeff---\n# Our site\nversion: 1\nlabels:\nGround"),
         ("name", "NAME"),
+        (": ", ":\N{NO-BREAK SPACE}"),
         ("frames/gate", "frames\\gate"),
         ("fps: 25", "fps: 25,0"),
         ("0.5}", "'0,5', unit: }"),

@@ -41,6 +41,8 @@ def test_a_rendered_site_reads_back(tmp_path):
         ("a.mkv", "libx264", 30),
         ("a.ts", "libx264", 25),
         ("a.avi", "libx264", 25),
+        ("open groups.avi", "libx264", 25),
+        ("open groups.mp4", "libx264", 25),
         ("a.flv", "libx264", 30),
         ("a.mov", "mpeg4", 10),
         ("a.avi", "mpeg4", 25),
