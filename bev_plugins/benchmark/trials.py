@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,10 +16,12 @@ from mmengine.registry import init_default_scope
 from mmengine.utils import import_modules_from_strings
 
 from ..apis.export import write_onnx
+from ..apis.overlap import read_ahead
 from ..engine.config_check import dataset_readers
 from ..engine.loading import load_model, on_device
 from ..engine.networks import GraphedNetwork
 from ..engine.predictor import Predictor
+from ..engine.runner import compile_parts
 from ..engine.stored_parts import build_stored
 from ..errors import InputError
 from ..images import read_image, write_image
@@ -42,7 +44,7 @@ STAGES = {
 def time_model(cfg: Config, load: Workload, seconds: float, plain: bool, train: bool) -> dict[str, Any]:
     """`plain` is the baseline's way: eager float32, all views at once, and nothing folded."""
     if plain:
-        cfg.model.precision = "float32"
+        cfg.model.precision, cfg.compile = "float32", False
     predictor = _random_model(cfg, load)
     if not plain:
         predictor.freeze()
@@ -104,7 +106,12 @@ def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stage
         np.clip([*np.sort(scores)[::-1][: passing + 1], 0][: passing + 1][-1], 0, 0.999)
     )
     figures: dict[str, Any] = {"frame_ms": median_ms(locate, seconds), "peak_mb": peak_mb()}
-    return figures | ({"stages_ms": _time_stages(predictor, locate, seconds / 2)} if stages else {})
+    if stages:
+        batches = read_ahead(predictor.prepare(load.images, load.cameras, load.ground) for _ in count())
+        figures["stream_ms"] = median_ms(lambda: predictor.predict(next(batches)), seconds / 2)
+        batches.close()
+        figures["stages_ms"] = _time_stages(predictor, locate, seconds / 2)
+    return figures
 
 
 def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: float) -> dict[str, float]:
@@ -145,6 +152,7 @@ def _training_step(cfg: Config, load: Workload) -> Callable[[], object]:
     )
     detector = predictor.detector
     detector.train()
+    compile_parts(detector, cfg.get("compile"))
     cfg.optim_wrapper.optimizer.lr = 1e-6  # random weights with no warm-up could diverge
     optimiser = build_optim_wrapper(detector, cfg.optim_wrapper)
     return lambda: detector.train_step(next(batches), optimiser)

@@ -10,6 +10,7 @@ from .options import add_config_arguments, config_from
 
 ROWS = {
     "frame_ms": "Images to positions, ms",
+    "stream_ms": "  in a stream, ms",
     "peak_mb": "  peak memory, MB",
     "train_step_ms": "Training step, ms",
     "train_peak_mb": "  peak memory, MB",
@@ -53,7 +54,7 @@ def _table(figures: dict[str, Any]) -> str:
     columns = {name: column for name, column in columns.items() if column}
 
     def cell(column: dict[str, Any], key: str) -> str:
-        compared = key.endswith("_ms") and key in column and baseline and column is not baseline
+        compared = key.endswith("_ms") and key in column and key in baseline and column is not baseline
         ratio = f" ({baseline[key] / column[key]:.1f}x)" if compared else ""
         return f"{column[key]:,.1f}{ratio}" if key in column else ""
 

@@ -48,13 +48,14 @@ def describe_model(runner: Runner) -> dict[str, Any]:
     """The content of `model.pth`."""
     detector, dataset = detector_of(runner), runner.train_dataloader.dataset
     record = dataset.get_data_info(0)
+    cameras = dataset.metainfo.get("cameras") or [view.camera for view in record["views"]]
     return {
         "format_version": FORMAT_VERSION,
         "state_dict": detector.state_dict(),
         "model": runner.cfg.model,
         "score_threshold": None if detector.needs_threshold else detector.score_threshold,
         "input_size": dataset.metainfo["input_size"],
-        "cameras": [view.camera.to_dict() for view in record["views"]],
+        "cameras": [camera.to_dict() for camera in cameras],
         "ground": asdict(record["ground"]),
     }
 

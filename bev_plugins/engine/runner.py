@@ -180,10 +180,7 @@ class BEVRunner(Runner):
 
     def _maybe_compile(self, target: str) -> None:
         """Compiles the networks. MMEngine would compile the whole step, which fails in the optimiser."""
-        if options := self.cfg.get("compile"):
-            for name, part in detector_of(self).named_children():
-                if name in COMPILED_PARTS:
-                    part.compile(**({} if options is True else options))
+        compile_parts(detector_of(self), self.cfg.get("compile"))
 
     def _log_env(self, env_cfg: dict[str, Any]) -> None:
         """One line, not pages: the whole config is saved beside the log."""
@@ -203,6 +200,13 @@ class BEVRunner(Runner):
 
     def get_hooks_info(self) -> str:
         return ", ".join(type(hook).__name__ for hook in self.hooks)
+
+
+def compile_parts(detector: nn.Module, options: Any) -> None:
+    """`options` is a config's `compile`: false, True, or the arguments of `torch.compile`."""
+    for name, part in detector.named_children():
+        if options and name in COMPILED_PARTS:
+            part.compile(**({} if options is True else options))
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:

@@ -57,7 +57,7 @@ def prepare(name, photos, **options):
     cfg = load_config(name, shrunk | {f"model.{key}": value for key, value in options.items()}, photos)
     loader = (
         load_config(FAST, {"dataset.input_size": [96, 128]}, photos)
-        if "pets" in name or "soccernet" in name
+        if "pets" in name or "scene" in name or "soccernet" in name
         else cfg
     ).train_dataloader
     dataset = DATASETS.build(loader.dataset)
