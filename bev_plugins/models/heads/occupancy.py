@@ -34,7 +34,7 @@ class OccupancyHead(GroundHead):
     def scores(self, outputs: Tensor) -> Tensor:
         """The outputs, bent near the top to stay below 1. Clamping them would tie the cells of a peak."""
         excess = functional.relu(outputs - (1 - HEADROOM))
-        return outputs.clamp(0, 1 - HEADROOM) + HEADROOM * excess / (HEADROOM + excess)
+        return outputs.clamp(0.0, 1 - HEADROOM) + HEADROOM * excess / (HEADROOM + excess)
 
     def loss(
         self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
