@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -16,8 +15,7 @@ import yaml
 from ..errors import InputError
 from ..files import read_text
 
-LARGEST_FILE = 2_000_000  # bytes
-MOST_VALUES = 500_000  # YAML's aliases can make a small file endless
+LARGEST_FILE = 1_000_000  # bytes
 BASE64_HEADER_BYTES = 24
 BASE64_TYPES = {"MWQg": "<f8", "MWYg": "<f4"}  # the header starts "1d " or "1f "
 
@@ -29,6 +27,7 @@ class Entry:
     path: Path
     key: str
     words: tuple[str, ...]
+    depth: int  # 1 at the top of the file
 
     @property
     def name(self) -> str:
@@ -57,8 +56,10 @@ def plain(word: str) -> str:
 
 
 def find(entries: Sequence[Entry], names: Collection[str]) -> Entry | None:
-    """The entry with one of those plain names. Two that differ are refused."""
-    found = [entry for entry in entries if entry.name in names]
+    """The entry with one of those plain names, the outermost in its file. Two that differ are refused."""
+    named = sorted((entry for entry in entries if entry.name in names), key=lambda entry: entry.depth)
+    outermost = {entry.path: entry.depth for entry in reversed(named)}
+    found = [entry for entry in named if entry.depth == outermost[entry.path]]
     for other in found:
         if other.words != found[0].words:
             raise other.fault(
@@ -75,6 +76,8 @@ def read_entries(path: Path) -> list[Entry]:
         )
     text = read_text(path).strip()
     kind = {"<": "XML", "{": "JSON"}.get(text[:1], "YAML")
+    words: dict[tuple[str, ...], list[str]] = {}
+    room = LARGEST_FILE
     try:
         if kind == "XML":
             tree = _xml_tree(ElementTree.fromstring(text))
@@ -82,37 +85,33 @@ def read_entries(path: Path) -> list[Entry]:
             tree = json.loads(text)
         else:  # BaseLoader builds only strings, lists and dicts, and passes over tags like !!opencv-matrix
             tree = yaml.load(re.sub(r"(?m)^%YAML.*|^---\s*\Z", "", text), yaml.BaseLoader)
-        leaves = list(islice(_leaves(tree), MOST_VALUES))
+        for keys, value in _leaves(tree):
+            if (room := room - len(value) - 1) < 0:  # YAML's aliases can make a small file endless
+                raise InputError(f"{path} has too many values for a calibration. Check the path.")
+            # A comma between digits stays, to be refused: it may be a decimal mark.
+            words.setdefault(keys, []).extend(re.sub(r"\$base64\$|[][;]|,\s", " ", value).split())
     except (ElementTree.ParseError, ValueError, yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path} is not whole {kind} ({cause}). Correct it, or copy it again.") from None
-    if len(leaves) == MOST_VALUES:
-        raise InputError(f"{path} has too many values for a calibration. Check the path.")
-    words: dict[tuple[str, ...], list[str]] = {}
-    for keys, value in leaves:
-        words.setdefault(keys, []).extend(value)
-    return [Entry(path, keys[-1], tuple(value)) for keys, value in words.items() if keys and value]
+    return [Entry(path, keys[-1], tuple(value), len(keys)) for keys, value in words.items() if keys and value]
 
 
-def _xml_tree(node: ElementTree.Element) -> Any:
-    """As the same file would be in JSON. Attributes count as children."""
-    children = [{key: text} for key, text in node.attrib.items() if key != "type_id"]
-    for child in node:
-        children.append(_xml_tree(child) if child.tag == "_" else {child.tag: _xml_tree(child)})
-    if node.find("data") is not None:
-        return {"data": node.findtext("data")}
-    return [*children, node.text]
+def _xml_tree(node: ElementTree.Element) -> list[Any]:
+    """As the same file would be in JSON. Attributes count as children, and OpenCV's <_> is a list's item."""
+    if (data := node.find("data")) is not None:
+        return [data.text, *map(_xml_tree, data)]
+    children = [_xml_tree(child) if child.tag == "_" else {child.tag: _xml_tree(child)} for child in node]
+    return [node.text, node.attrib, *children]
 
 
-def _leaves(tree: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    """The keys that lead to each value, and its words. An OpenCV matrix is just its `data`."""
-    yield keys, []  # so that even empty branches count towards MOST_VALUES
+def _leaves(tree: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The keys that lead to each node, and its text. An OpenCV matrix is just its `data`."""
+    if isinstance(tree, dict) and keys:
+        tree = [value for key, value in tree.items() if plain(key) == "data"] or tree
+    yield keys, "" if isinstance(tree, dict | list | None) else str(tree)
     if isinstance(tree, dict):
-        matrix = [value for key, value in tree.items() if plain(key) == "data" and keys]
-        for key, value in tree.items() if not matrix else [(None, matrix)]:
-            yield from _leaves(value, keys if key is None else (*keys, key))
+        for key, value in tree.items():
+            yield from _leaves(value, (*keys, key))
     elif isinstance(tree, list):
         for value in tree:
             yield from _leaves(value, keys)
-    elif tree is not None:  # a comma between digits stays, to be refused: it may be a decimal mark
-        yield keys, re.sub(r"\$base64\$|[][;]|,\s", " ", str(tree)).split()

@@ -33,7 +33,7 @@ class Ground:
 
     def contains(self, positions: np.ndarray) -> np.ndarray:
         """(...,): which of (..., 2) positions lie on it, edges included. NaN does not."""
-        return ((positions >= self.low) & (positions <= self.high)).all(-1)
+        return np.asarray(((positions >= self.low) & (positions <= self.high)).all(-1))
 
     def spots(self) -> np.ndarray:
         """(N, 2) positions spread evenly over it, to measure shares of it by."""

@@ -20,6 +20,7 @@ SPELLINGS = {
     "image_height": "height img_height",
     "image_size": "img_size resolution DIM",
 }
+SHORTEST_SIDE = 32  # pixels; less is the size of a chessboard
 MODEL_KEYS = ("distortionmodel", "lensmodel", "cameramodel", "model", "lens")
 FISHEYE_FLAGS = ("fisheye", "fisheyemodel", "isfisheye")
 FISHEYE_MODELS = ("fisheye", "opencvfisheye", "equidistant", "equi", "kannalabrandt", "kb4")
@@ -40,30 +41,35 @@ def stated_size(entries: Sequence[Entry]) -> tuple[int, int] | None:
         named, sides = width, np.concatenate([_need(entries, "image_height").numbers(1), width.numbers(1)])
     else:
         return None
-    if sides.min() < 1:
-        raise named.fault("must be a size in pixels. Correct it")
+    if sides.min() < SHORTEST_SIDE:
+        raise named.fault("must be the images' size in pixels. Correct it")
     return round(sides[0]), round(sides[1])
 
 
 def _get(entries: Sequence[Entry], key: str) -> Entry | None:
-    """The entry of that key or, without one, of another of its spellings."""
-    return find(entries, [plain(key)]) or find(entries, [plain(other) for other in SPELLINGS[key].split()])
+    """The entry of that key or, in a file without it, of another of its spellings."""
+    exact = {entry.path for entry in entries if entry.name == plain(key)}
+    entries = [entry for entry in entries if entry.name == plain(key) or entry.path not in exact]
+    return find(entries, [plain(name) for name in (key, *SPELLINGS[key].split())])
 
 
 def _need(entries: Sequence[Entry], key: str) -> Entry:
     if entry := _get(entries, key):
         return entry
-    paths = list(dict.fromkeys(str(entry.path) for entry in entries))
-    others = " or ".join(SPELLINGS[key].split()[:2])
+    paths = " and ".join(dict.fromkeys(str(entry.path) for entry in entries))
     raise InputError(
-        f"There is in {' and '.join(paths)} no '{key}' (nor {others}). Add it, or give both the intrinsics' "
-        "and the extrinsics' file."
+        f"{paths}: there is no '{key}' (or '{SPELLINGS[key].split()[0]}'). Add it, or give two files: the "
+        "intrinsics and the extrinsics."
     )
 
 
 def _cam2img(entries: Sequence[Entry]) -> np.ndarray:
     entry = _need(entries, "camera_matrix")
-    matrix = entry.numbers(9).reshape(3, 3)
+    numbers = entry.numbers(9, 4)
+    if len(numbers) == 4:  # as Kalibr writes them
+        fx, fy, cx, cy = numbers
+        numbers = np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1])
+    matrix = numbers.reshape(3, 3)
     if min(matrix[0, 0], matrix[1, 1]) <= 0 or not np.allclose([matrix[1, 0], *matrix[2]], [0, 0, 0, 1]):
         raise entry.fault("must read fx 0 cx 0 fy cy 0 0 1, with fx, fy > 0. Correct it")
     return matrix

@@ -19,11 +19,13 @@ COLUMNS = (
 )
 FEWEST_PAIRS, MOST_PAIRS = 4, 1000
 TAPE_ERROR = 0.03  # metres by which a position may well be off
+LENS_ERROR = 0.004  # long sides by which one term may miss a real lens, at the middle of a short edge
 DISAGREEMENT = 30.0  # the misfit that one pair may add: an error of 5.5 standard deviations
 AS_LIKELY = 4.0  # misfits this close cannot be told apart
 MOST_SUSPECTS = 10
 WORST_FIT = 0.015  # the noise that is too much, in long sides of the picture
 BUNCHED = 0.02  # long sides of the picture
+FARTHEST = 25.0  # times the usual distance from the middle of the positions
 THINNEST = 0.015  # breadth over length
 
 
@@ -40,9 +42,11 @@ def camera_from_points(
     _check_layout(size, pixels, positions, source)
     click = max(1.0, max(size) / 1000)  # pixels
     noise = float(np.hypot(1.5 * click, TAPE_ERROR * _extent(pixels)[0] / _extent(positions)[0]))
-    fit = resect(name, size, pixels, positions, noise)
+    outwards = np.linalg.norm(pixels - np.divide(size[::-1], 2), axis=1) / (max(size) / 2)
+    allowed = np.hypot(noise, LENS_ERROR * max(size) * outwards**4)
+    fit = resect(name, size, pixels, positions, allowed)
     if fit is None or fit.misfit > DISAGREEMENT:
-        _name_strays(size, pixels, positions, noise, fit.misfit if fit else np.inf, source)
+        _name_strays(size, pixels, positions, allowed, fit.misfit if fit else np.inf, source)
     if fit is None or not fit.misfit / fit.freedom < (WORST_FIT * max(size) / noise) ** 2:
         raise InputError(
             f"{source}: no camera fits these pairs. Check that each pixel is beside its own position, and "
@@ -55,11 +59,12 @@ def camera_from_points(
 
 
 def _check_layout(size: tuple[int, int], pixels: np.ndarray, positions: np.ndarray, source: Path) -> None:
-    if not FEWEST_PAIRS <= (count := len(np.unique(positions, axis=0))) or len(pixels) > MOST_PAIRS:
+    places = np.unique(positions, axis=0)
+    if len(places) < FEWEST_PAIRS or len(pixels) > MOST_PAIRS:
         raise InputError(
-            f"{source} has pairs for {count} places. Give {FEWEST_PAIRS} to {MOST_PAIRS} pairs; eight are good."
+            f"{source} has pairs for {len(places)} places. Give {FEWEST_PAIRS} to {MOST_PAIRS}, ideally 8."
         )
-    outside = (np.abs(pixels / size[::-1] - 0.5) > 0.52).any(1) | (np.abs(positions) > 1e12).any(1)
+    outside = (np.abs(pixels / size[::-1] - 0.5) > 0.52).any(1)
     if outside.any():
         raise InputError(
             f"{source}: {_describe(outside.argmax(), pixels)} is outside the {size[1]} x {size[0]} picture. "
@@ -69,12 +74,18 @@ def _check_layout(size: tuple[int, int], pixels: np.ndarray, positions: np.ndarr
         raise InputError(
             f"{source}: the pixels are bunched together. Give them in pixels, across the picture."
         )
-    for points, where in ((np.unique(positions, axis=0), "on the ground"), (pixels, "in the picture")):
+    distances = np.abs(positions - np.median(positions, 0)).max(1)
+    if distances.max() > FARTHEST * np.median(distances):
+        raise InputError(
+            f"{source}: {_describe(distances.argmax(), pixels)} disagrees with the rest: its position is far "
+            "from theirs. Correct it, or leave it out."
+        )
+    for points, where in ((places, "on the ground"), (pixels, "in the picture")):
         without_one = (np.delete(points, index, 0) for index in range(len(points)))
         if any(across <= THINNEST * along for along, across in map(_extent, without_one)):
             raise InputError(
-                f"{source}: the points are collinear {where}, or all but one are. Add points well to the side "
-                "of that line."
+                f"{source}: the points are collinear {where}, or all but one are. Add points well to the "
+                "side of that line."
             )
 
 
@@ -82,7 +93,7 @@ def _name_strays(
     size: tuple[int, int],
     pixels: np.ndarray,
     positions: np.ndarray,
-    noise: float,
+    noise: np.ndarray,
     misfit: float,
     source: Path,
 ) -> None:
@@ -93,10 +104,12 @@ def _name_strays(
             return
         rests = {}
         for strays in combinations(suspects, count):
-            rest = resect("", size, np.delete(pixels, strays, 0), np.delete(positions, strays, 0), noise)
-            if rest and rest.misfit < DISAGREEMENT + 2 * rest.freedom:
-                if misfit - rest.misfit > count * DISAGREEMENT * max(1, rest.misfit / rest.freedom):
-                    rests[strays] = rest.misfit
+            kept = np.delete(np.arange(len(pixels)), strays)
+            rest = resect("", size, pixels[kept], positions[kept], noise[kept])
+            if rest is None or rest.misfit > DISAGREEMENT + 2 * rest.freedom:
+                continue
+            if misfit - rest.misfit > count * DISAGREEMENT * max(1, rest.misfit / rest.freedom):
+                rests[strays] = rest.misfit
         if rests:
             likely = [strays for strays in rests if rests[strays] < min(rests.values()) + AS_LIKELY]
             named = ", or else ".join(" and ".join(_describe(i, pixels) for i in each) for each in likely[:3])

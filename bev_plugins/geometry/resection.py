@@ -31,11 +31,11 @@ class Resection:
 
 
 def resect(
-    name: str, size: tuple[int, int], pixels: np.ndarray, positions: np.ndarray, noise: float
+    name: str, size: tuple[int, int], pixels: np.ndarray, positions: np.ndarray, noise: np.ndarray | float
 ) -> Resection | None:
-    """Fits (N, 2) `pixels`, good to `noise` pixels, and their (N, 2) `positions`. None if nothing fits.
+    """Fits (N, 2) `pixels` and their (N, 2) `positions`. None if nothing fits.
 
-    The camera is above the ground, in a world of either handedness.
+    `noise` is in pixels, for all or for each. The camera is above the ground, of either handedness.
     """
     origin = positions.mean(0)
     scale = np.abs(positions - origin).max()
@@ -61,7 +61,7 @@ def resect(
         misses = np.where(np.isfinite(drawn), drawn - pixels, long)
         unusual = (values[6:] - USUAL) / SPREAD
         unusual /= (1 + (unusual / 2) ** 2) ** TAILS
-        return np.concatenate([misses.ravel() / noise, unusual])
+        return np.concatenate([(misses.T / noise).ravel(), unusual])
 
     focal, (x, y, depth) = start.cam2img[0, 0] / long, start.world2cam[:, 3]
     if depth <= 0:

@@ -59,8 +59,8 @@ def summary(camera: Camera, ground: Ground, pairs: Pairs | None) -> str:
     (height, pitch), (x, y, _), spots = height_and_pitch(camera), camera.centre, ground.spots()
     seen = camera.project_plane(spots)[1]
     line = (
-        f"{camera.name}: {camera.size[1]} x {camera.size[0]}, at x = {x:.1f}, y = {y:.1f}, {height:.1f} m up, "
-        f"tilted {np.degrees(pitch):.0f} degrees down; sees {seen.mean():.0%} of the area"
+        f"{camera.name}: {camera.size[1]} x {camera.size[0]}, at x = {x:.1f}, y = {y:.1f}, "
+        f"{height:.1f} m up, tilted {np.degrees(pitch):.0f} degrees down; sees {seen.mean():.0%} of the area"
     )
     if seen.any():
         line += f", people about {np.median(person_pixels(camera, spots[seen])):.0f} px tall"
@@ -74,7 +74,7 @@ def _doubts(camera: Camera, ground: Ground, pairs: Pairs | None) -> Iterator[str
     (height, pitch), who = height_and_pitch(camera), f"Camera '{camera.name}'"
     small = share_of_picture(camera, ground) < SMALL_IN_PICTURE
     if height < USUAL_HEIGHTS[0] or (height > USUAL_HEIGHTS[1] and small):
-        yield f"{who} is {height:.1f} m up. If it is not, and the poles are not person-sized, correct its unit."
+        yield f"{who} is {height:.1f} m up. If it is not, and the poles are out of scale, correct its unit."
     if camera.world2cam[1, 2] > 0 and pitch < STEEP:
         yield f"{who} is upside down. If its footage is not, count pixels from the top left corner."
     if pairs and len(pairs[0]) < ENOUGH_PAIRS:
@@ -104,8 +104,8 @@ def _unseen(cameras: list[Camera], ground: Ground) -> Iterator[Finding]:
     # One camera sees a wedge, which never fills the rectangle around it.
     if unseen > (UNSEEN_BY_MANY if len(cameras) > 1 else UNSEEN_BY_ONE):
         yield Finding(
-            f"No camera sees {unseen:.0%} of the area, and nobody can be found there. Shrink 'ground' to what "
-            "the coverage map shows in colour, or add a camera.",
+            f"No camera sees {unseen:.0%} of the area, and nobody can be found there. Shrink 'ground' to "
+            "what the coverage map shows in colour, or add a camera.",
             unseen > UNSEEN_FAULT,
         )
 
@@ -126,18 +126,19 @@ def _timing(scene: Scene) -> Iterator[Finding]:
 
 def _stray_labels(scene: Scene, labels: Mapping[int, np.ndarray]) -> Iterator[Finding]:
     people, ground = np.concatenate([np.empty((0, 2)), *labels.values()]), scene.ground
-    outside = np.count_nonzero(~ground.contains(people))
+    outside = len(people[~ground.contains(people)])
     if outside > STRAY_LABELS * len(people):
         (left, bottom), (right, top) = people.min(0), people.max(0)
         yield Finding(
             f"{outside} of the {len(people)} people in {scene.labels} are outside the area: they span x = "
-            f"{left:.1f} to {right:.1f}, y = {bottom:.1f} to {top:.1f}. Write them in metres, or widen 'ground'.",
+            f"{left:.1f} to {right:.1f}, y = {bottom:.1f} to {top:.1f}. Write them in metres, or "
+            "widen 'ground'.",
             outside > STRAY_LABELS_FAULT * len(people),
         )
     if scene.spans and (absent := sorted(set(labels) - set(scene.frames))):
         yield Finding(
-            f"{len(absent)} of the {len(labels)} frames in {scene.labels}, such as {absent[0]}, are not in the "
-            f"footage, which has frames {scene.frames[0]} to {scene.frames[-1]}. Check their numbers.",
+            f"{len(absent)} of the {len(labels)} frames in {scene.labels}, such as {absent[0]}, are not in "
+            f"the footage, which has frames {scene.frames[0]} to {scene.frames[-1]}. Check their numbers.",
             True,
         )
 

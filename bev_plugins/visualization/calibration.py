@@ -10,7 +10,7 @@ from .canvas import PAPER, WHITE, Colour, draw_dots, draw_paths, draw_text, heat
 from .overlays import GroundMap, draw_metre_grid, draw_on_view, metre_lines, rings, scaled
 
 VIEW_WIDTH, WARP_SIDE, MAP_SIDE = 960, 600, 800  # pixels
-POLES = 30  # in a view, roughly
+POLES = 30  # in a view, at most
 POLE: Colour = (255, 210, 40)
 LABEL: Colour = (70, 235, 110)
 PAIR: Colour = (255, 70, 200)
@@ -90,7 +90,7 @@ def _outline(ground: Ground) -> np.ndarray:
 def _pole_feet(camera: Camera, ground: Ground) -> np.ndarray:
     """(N, 2) crossings of the metre grid that the camera sees, thinned so that they do not hide the view."""
     seen_area = camera.project_plane(ground.spots())[1].mean() * np.prod(ground.high - ground.low)
-    step = max(1, round(np.sqrt(seen_area / POLES)))
+    step = max(1, np.ceil(np.sqrt(seen_area / POLES)))
     xs, ys = (np.arange(np.ceil(low / step) * step, high + 1e-6, step) for low, high in (ground.x, ground.y))
     feet = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2)
     return feet[camera.project_plane(feet)[1]]
