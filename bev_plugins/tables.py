@@ -11,6 +11,7 @@ from .files import read_text
 
 EITHER_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal mark, or thousands
 COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")  # any other, as 0,123 or 1,5, settles which for its whole table
+POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, list[str]]]:
@@ -26,7 +27,11 @@ def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, list[str]]
     rows = list(_read_rows(path, [column.split() for column in columns]))
     unambiguous = (field for _, fields, _ in rows for field in fields if not EITHER_COMMA.fullmatch(field))
     if any(COMMA_NUMBER.fullmatch(field) for field in unambiguous):
-        for _, fields, _ in rows:
+        for place, fields, order in rows:
+            if grouped := [fields[index] for index in order if POINTED_THOUSANDS.fullmatch(fields[index])]:
+                raise InputError(
+                    f"{place}: among decimal commas, '{grouped[0]}' may be thousands. Use no point."
+                )
             fields[:] = (
                 field.replace(",", ".") if EITHER_COMMA.fullmatch(field) else field for field in fields
             )

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import Camera
-from .outlines import areas, clipped, feet, measures, misfit, outlines, overlaps, spreads
+from .outlines import areas, clipped, measures, misfit, outlines, overlaps, spreads
+from .stature import people_filling
 
-MATCH = 5.0  # for a box of even odds that fits exactly
+MATCH = 3.0  # for a box of even odds that fits exactly
 SCORE_WEIGHT = 0.8
 SUREST = 0.995
 MISS = 3.0  # against somebody in plain view who has no box
@@ -28,15 +29,16 @@ class ViewEvidence:
         return measures(self.camera, self.boxes[:, :4])
 
     def seeds(self, stature: float) -> np.ndarray:
-        """(M, S, 2) places where each box's person may be. Feet can be hidden, so most go along its ray."""
+        """(M, S, 3) people whom each box may show. Its feet can be hidden, so most stand along its ray."""
         camera, boxes = self.camera, self.boxes
         middles = (boxes[:, :2] + boxes[:, 2:4]) / 2
         depths = camera.cam2img[1, 1] * stature / (boxes[:, 3] - boxes[:, 1]).clip(1)
         along = (
             camera.centre[:2] + camera.rays(middles)[:, None, :2] * np.outer(depths, SEED_DEPTHS)[..., None]
         )
-        level = np.stack([camera.to_plane(feet(boxes)), camera.to_plane(middles, stature / 2)], 1)
-        return np.concatenate([level, along], 1)
+        places = np.concatenate([along, camera.to_plane(middles, stature / 2)[:, None]], 1)
+        whole = people_filling(camera, boxes[:, :4])
+        return np.concatenate([whole[:, None], np.insert(places, 2, stature, -1)], 1)
 
     def weigh(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (N, 3) people: (N, M) evidence if each box is theirs, and (N,) if none is."""

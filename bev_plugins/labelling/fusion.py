@@ -15,11 +15,12 @@ from ..geometry import Camera, Ground
 from .evidence import ViewEvidence
 from .outlines import student
 
-NEEDED = 5.5  # the evidence at which a person is as likely as not
+NEEDED = 3.0  # the evidence at which a person is as likely as not
 STATURE_SPREAD = 0.05  # as a share of the usual stature
 NEAREST = 0.15  # statures between two people
-SEEDS_PER_BOX = 2
+SEEDS_PER_BOX = 3
 SEED_SCORE = 0.5  # the score from which a box proposes people
+HOPELESS = -5.0  # evidence from its own box below which a place is not tried in the other views
 ROUNDS = 2
 DAMPING = 4.0  # per square metre
 NO_BOX = -1
@@ -76,11 +77,10 @@ class _Search:
         candidates = [np.empty((0, 3))]
         for view in self.views:
             (own,) = np.nonzero(view.boxes[:, 4] > SEED_SCORE)
-            places = view.seeds(self.stature)[own]
-            seeds = np.concatenate([places, np.full_like(places[..., :1], self.stature)], -1)
+            seeds = view.seeds(self.stature)[own]
             flat, owners = seeds.reshape(-1, 3), own.repeat(seeds.shape[1])
             evidence = view.weigh(flat)[0][np.arange(len(flat)), owners]
-            plausible = evidence > -NEEDED
+            plausible = evidence > HOPELESS
             for other in self.views:
                 if other is not view:
                     evidence[plausible] += np.column_stack(other.weigh(flat[plausible])).max(1)
@@ -120,7 +120,7 @@ class _Search:
     def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
         matches = np.full((len(people), len(self.views)), NO_BOX)
-        evidence = -NEEDED - student(self._oddness(people))[0]
+        evidence = -NEEDED - student(self._oddness(people), may_fall_short=True)[0]
         for index, view in enumerate(self.views):
             matched, missed = view.weigh(people)
             gains = (matched - missed[:, None]).clip(0)
@@ -141,7 +141,7 @@ class _Search:
         spread = STATURE_SPREAD * self.stature
         for _ in range(2):
             oddness = self._oddness(people)
-            weight = student(oddness)[1]
+            weight = student(oddness, may_fall_short=True)[1]
             stiffness, pull = np.tile(DAMPING * np.eye(3), (len(people), 1, 1)), np.zeros_like(people)
             stiffness[:, 2, 2] += weight / spread**2
             pull[:, 2] -= weight * oddness / spread

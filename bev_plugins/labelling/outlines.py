@@ -4,6 +4,7 @@ A person is (x, y, stature) in metres. A box is (left, top, right, bottom) in pi
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..geometry import Camera
 
@@ -15,7 +16,7 @@ BODY = np.array(
 SPREAD = np.array([0.04, 0.025, 0.035, 0.1])
 PIXEL_SPREAD = 1.0
 TAILS = 4  # Student's degrees of freedom
-HIDDEN_FEET = 2.5  # the cost of a box that ends too high
+SHORTFALL = 2.0  # the cost of hidden feet, or of a child's stature
 EDGE = 0.01  # a box within this share of the image's edge is cut by it
 
 
@@ -73,16 +74,18 @@ def measures(camera: Camera, boxes: np.ndarray) -> np.ndarray:
     return np.stack([(left + right) / 2, top, bottom, right - left], -1)
 
 
-def student(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each error's cost under Student's distribution, which forgives outliers, and its weight in a fit."""
+def student(errors: np.ndarray, may_fall_short: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Each error's cost under Student's distribution, which forgives outliers, and its weight in a fit.
+
+    Where `may_fall_short`, a large negative error is common: it costs little, and does not pull.
+    """
     excess = errors**2 / TAILS
-    return (TAILS + 1) / 2 * np.log1p(excess), 1 / (1 + excess)
+    costs, shortfall = (TAILS + 1) / 2 * np.log1p(excess), SHORTFALL - errors / 10
+    short = np.logical_and(may_fall_short, (errors < 0) & (shortfall < costs))
+    return np.where(short, shortfall, costs), ~short / (1 + excess)
 
 
 def misfit(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (...,) cost of (..., 4) errors, detected less expected in `spreads`, and their weights in a fit."""
-    costs, weights = student(errors)
-    hidden = (errors[..., 2] < 0) & (costs[..., 2] > HIDDEN_FEET)
-    costs[..., 2] = np.where(hidden, HIDDEN_FEET - errors[..., 2] / 10, costs[..., 2])
-    weights[..., 2] *= ~hidden
+    costs, weights = student(errors, [False, False, True, False])  # feet may be hidden
     return costs.sum(-1), weights

@@ -22,18 +22,19 @@ def estimate_stature(cameras: Sequence[Camera], frames: Sequence[Mapping[str, np
         boxes = np.concatenate(
             [np.empty((0, 5)), *(views[camera.name] for views in frames if camera.name in views)]
         )
-        statures.append(_statures(camera, boxes[(boxes[:, 4] > SURE) & is_whole(camera, boxes[:, :4]), :4]))
+        sure = boxes[(boxes[:, 4] > SURE) & is_whole(camera, boxes[:, :4]), :4]
+        statures.append(people_filling(camera, sure)[:, 2])
     measured = np.concatenate(statures)
     measured = measured[np.isfinite(measured)]
     return float(np.median(measured)) if len(measured) else None
 
 
-def _statures(camera: Camera, boxes: np.ndarray) -> np.ndarray:
-    """(N,) statures of the people whose outlines have the same feet and height as (N, 4) boxes."""
+def people_filling(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    """(N, 3) people whose outlines have the feet and height of (N, 4) boxes; NaN above the horizon."""
     seen = camera.to_plane(feet(boxes))
     people = np.column_stack([seen, np.full(len(boxes), min(USUAL_STATURE, camera.centre[2] / 2))])
     for _ in range(8):
         expected = outlines(camera, people)
         people[:, :2] += seen - camera.to_plane(feet(expected))
         people[:, 2] *= ((boxes[:, 3] - boxes[:, 1]) / (expected[:, 3] - expected[:, 1])).clip(0.5, 1.5)
-    return people[:, 2]
+    return people

@@ -1,0 +1,39 @@
+"""A detector's boxes, made from the true ones with noise."""
+
+import cv2
+import numpy as np
+
+from bev_plugins.labelling.outlines import clipped
+
+
+def noisy_boxes(camera, positions, stature, rng, noise=0.01):
+    boxes = camera.person_boxes(positions, stature, width=0.28 * stature)
+    boxes = boxes[np.isfinite(boxes).all(1)]
+    boxes += rng.normal(0, noise, boxes.shape) * (boxes[:, 3:] - boxes[:, 1:2])
+    return np.column_stack([clipped(camera, boxes), np.full(len(boxes), 0.99)])
+
+
+class MockDetector:
+    """Recognises each picture of a rendered site, at any size."""
+
+    fingerprint = "mock"
+
+    def __init__(self, site, scene):
+        rng = np.random.default_rng(0)
+        self.calls, self.fail_at, self.pictures, self.boxes = 0, None, [], []
+        for instant, crowd in zip(scene.instants(), site.crowds, strict=True):
+            for camera in scene.cameras:
+                boxes = noisy_boxes(camera, crowd.positions, 1.75, rng)
+                boxes[:, :4] = (boxes[:, :4] + 0.5) / np.tile(camera.size[::-1], 2)
+                self.pictures.append(thumbnail(instant.images[camera.name]))
+                self.boxes.append(boxes)
+
+    def __call__(self, image):
+        if self.calls == self.fail_at:
+            raise KeyboardInterrupt
+        self.calls += 1
+        return self.boxes[np.square(self.pictures - thumbnail(image)).sum((1, 2, 3)).argmin()]
+
+
+def thumbnail(image):
+    return cv2.resize(image, (40, 24), interpolation=cv2.INTER_AREA).astype(float)

@@ -1,0 +1,149 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from bev_plugins.cli import main
+from bev_plugins.errors import InputError
+from bev_plugins.evaluation.detection import match
+from bev_plugins.images import read_image
+from bev_plugins.labelling import detr
+from bev_plugins.labelling.boxes import BoxStore
+from bev_plugins.labelling.fusion import locate
+from bev_plugins.labelling.labeller import choose_frames
+from bev_plugins.scene import read_scene
+from bev_plugins.scene.people_file import read_labels
+from tests.helpers import run
+from tests.labelling.mock_boxes import MockDetector
+from tests.sites import write_site
+
+FRAMES, CAMERAS = 12, 3
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return write_site(tmp_path_factory.mktemp("sité 1"), CAMERAS, FRAMES, fps=0.5, video=False)
+
+
+@pytest.fixture
+def detector(site, monkeypatch):
+    mock = MockDetector(site, read_scene(site.path))
+    monkeypatch.setattr(detr, "load_detector", lambda source: mock)
+    return mock
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "new folder" / "labels.csv"
+
+
+def test_labels_match_the_truth_and_empty_frames_stay_distinct(site, detector, out, capsys):
+    detector.boxes[:CAMERAS] = [np.empty((0, 5))] * CAMERAS
+    run("label", site.path, "--out", out, "--frames", "0:9", "--count", 5)
+    assert "model-labelled" in capsys.readouterr().out
+    labels = read_labels(out)
+    assert list(labels) == [0, 2, 4, 6, 8] and labels[0].shape == (0, 2)
+    assert read_image(out.with_name("labels.review.jpg")).std() > 10
+    run("evaluate", site.path.with_name("people.csv"), out, "--threshold", 0.2, "--json")
+    scores = json.loads(capsys.readouterr().out)
+    assert [scores[f"bev/{name}"] for name in ("TP", "FP", "FN")] == [12, 0, 3]
+
+
+def test_an_interrupted_run_resumes_to_the_same_file(site, detector, out):
+    detector.fail_at = 10
+    assert main(["label", str(site.path), "--out", str(out), "--count", "6"]) == 130
+    sidecar = out.with_name("labels.boxes.jsonl")
+    assert list(out.parent.iterdir()) == [sidecar]
+    sidecar.write_bytes(sidecar.read_bytes()[:-20])  # as a kill in the middle of a write leaves it
+    detector.fail_at = None
+    run("label", site.path, "--out", out, "--count", 6)
+    assert detector.calls == 6 * CAMERAS + 1
+    run("label", site.path, "--out", out.with_name("fresh.csv"), "--count", 6)
+    assert out.read_text() == out.with_name("fresh.csv").read_text()
+
+
+def test_stored_boxes_serve_only_the_same_pixels_and_weights(detector, tmp_path):
+    def calls_after(image, size=(96, 160)):
+        BoxStore(tmp_path / "boxes.jsonl", detector).boxes(image, size)
+        return detector.calls
+
+    image = np.zeros((96, 160, 3), np.uint8)
+    assert [calls_after(image), calls_after(image), calls_after(image, (100, 170))] == [1, 1, 1]
+    assert calls_after(image, (192, 320)) == 2
+    image[50, 50, 0] = 1
+    assert calls_after(image) == 3
+    detector.fingerprint = "other"
+    assert calls_after(image) == 4
+
+
+def test_labels_are_never_lost(site, detector, tmp_path, refusal):
+    scene = shutil.copytree(site.path.parent, tmp_path / "copy") / site.path.name
+    labels = scene.with_name("people.csv")
+    original = labels.read_bytes()
+    assert "--overwrite" in refusal("label", scene)
+    assert "is a folder" in refusal("label", scene, "--out", tmp_path, "--overwrite")
+    assert detector.calls == 0 and labels.read_bytes() == original
+    for count in (2, 3):
+        run("label", scene, "--overwrite", "--count", count)
+    assert labels.with_name("people.old1.csv").read_bytes() == original
+    assert [len(read_labels(labels.with_stem(stem))) for stem in ("people.old2", "people")] == [2, 3]
+
+
+def test_a_contradicted_calibration_is_refused_and_mending_it_detects_nothing_again(
+    site, detector, out, refusal
+):
+    def swap(scene):
+        scene["cameras"][0]["calibration"] = scene["cameras"][1]["calibration"]
+
+    def shrink(scene):
+        for camera in scene["cameras"]:
+            camera["unit"] = "ft"
+
+    assert "tall" in refusal("label", site.edited(shrink), "--out", out)
+    assert "bear out only" in refusal("label", site.edited(swap), "--out", out)
+    assert not out.exists()
+    calls = detector.calls
+    run("label", site.path, "--out", out)
+    assert detector.calls == calls and len(read_labels(out)) == FRAMES
+
+
+def test_only_people_on_the_ground_are_written(site, detector, out):
+    run("label", site.edited(lambda scene: scene["ground"].update(x=[-1, 2])), "--out", out)
+    written = np.concatenate(list(read_labels(out).values()))
+    truth = np.concatenate([crowd.positions for crowd in site.crowds])
+    assert written[:, 0].max() <= 2
+    assert (truth[:, 0] < 1.9).sum() <= len(written) <= (truth[:, 0] < 2.1).sum() < len(truth)
+
+
+def test_bad_options_and_empty_footage_are_refused(site, detector, out, refusal):
+    assert "--count" in refusal("label", site.path, "--out", out, "--count", 0)
+    assert "from 0 to 11" in refusal("label", site.path, "--out", out, "--frames", "50:60")
+    detector.boxes = [np.empty((0, 5))] * len(detector.boxes)
+    assert "nobody" in refusal("label", site.path, "--out", out, "--count", 2)
+    assert not out.exists()
+
+
+def test_long_footage_is_sampled_evenly(site):
+    for names, count in ((None, 300), (["C1"], 550)):
+        scene = read_scene(site.path, names)
+        scene.frames = range(90_000)
+        frames = choose_frames(scene, None, None)
+        assert (len(frames), frames[0], frames[-1]) == (count, 0, 89_999)
+        assert np.ptp(np.diff(frames)) <= 1
+
+
+def test_other_weights_are_refused(tmp_path):
+    torch.save({"conv1.weight": torch.zeros(1)}, tmp_path / "other.pth")
+    with pytest.raises(InputError, match="is not DETR"):
+        detr.load_detector(str(tmp_path / "other.pth"))
+
+
+def test_the_real_detector_finds_rendered_people(site, tmp_path):
+    store = BoxStore(tmp_path / "boxes.jsonl", detr.load_detector("hf://facebook/detr-resnet-50"))
+    scene = read_scene(site.path)
+    (instant,) = scene.instants([0])
+    boxes = {name: store.boxes(image, (480, 800)) for name, image in instant.images.items()}
+    found = locate(scene.cameras, boxes, 1.8).people[:, :2]
+    assert len(found) == len(match(site.crowds[0].positions, found, 0.3).people) == 3
