@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ..geometry import Camera, Ground, coverage
-from .fusion import NO_BOX, Located, on_ground
+from .fusion import NO_BOX, Located
 from .outlines import feet, is_whole
 from .stature import SURE
 
@@ -20,14 +20,14 @@ def agreement(
 
     A camera with too few such boxes to judge by is left out.
     """
-    outcomes = defaultdict(list)
+    outcomes: dict[str, list[bool]] = defaultdict(list)
     for boxes, found in frames:
         present = [camera for camera in cameras if camera.name in boxes]
         shared = np.sum([own != NO_BOX for own in found.matches.values()], 0) > 1
         for camera in present:
             own = boxes[camera.name]
             places = camera.to_plane(feet(own))
-            testable = (own[:, 4] > SURE) & is_whole(camera, own[:, :4]) & on_ground(ground, places)
+            testable = (own[:, 4] > SURE) & is_whole(camera, own[:, :4]) & ground.contains(places)
             testable &= coverage(present, places) > 1
             outcomes[camera.name] += np.isin(
                 np.flatnonzero(testable), found.matches[camera.name][shared]

@@ -56,7 +56,7 @@ class PersonDetector(nn.Module):
             self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
         try:
             load_strictly(self, _renamed(weights), path, spare=True)
-        except InputError:
+        except (InputError, KeyError):
             raise InputError(
                 f"{path} is not DETR with a ResNet-50 and COCO's classes. Give the model.safetensors of "
                 "facebook/detr-resnet-50, or of a model tuned from it."
@@ -95,7 +95,6 @@ def _renamed(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
             key = re.sub(old, new, str(key))
         renamed[key] = value
     for key in [key for key in renamed if ".q_proj." in key]:
-        parts = [renamed.get(key.replace("q_proj", f"{part}_proj")) for part in "qkv"]
-        if all(isinstance(part, Tensor) for part in parts):
-            renamed[key.replace("q_proj.", "in_proj_")] = torch.cat(parts)
+        parts = [renamed[key.replace("q_proj", f"{part}_proj")] for part in "qkv"]
+        renamed[key.replace("q_proj.", "in_proj_")] = torch.cat(parts)
     return renamed

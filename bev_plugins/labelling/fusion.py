@@ -15,8 +15,9 @@ from ..geometry import Camera, Ground
 from .evidence import ViewEvidence
 from .outlines import student
 
-NEEDED = 3.0  # the evidence at which a person is as likely as not
-STATURE_SPREAD = 0.05  # as a share of the usual stature
+NEEDED = 3.5  # the evidence at which a person is as likely as not
+STATURE_SPREAD = 0.07  # as a share of the usual stature
+CHILD = 1.5  # the cost of being much shorter than that
 NEAREST = 0.15  # statures between two people
 SEEDS_PER_BOX = 3
 SEED_SCORE = 0.5  # the score from which a box proposes people
@@ -41,13 +42,9 @@ class Located:
     matches: dict[str, np.ndarray]
 
     def within(self, ground: Ground) -> "Located":
-        kept = on_ground(ground, self.people[:, :2])
+        kept = ground.contains(self.people[:, :2])
         matches = {name: own[kept] for name, own in self.matches.items()}
         return Located(self.people[kept], self.scores[kept], matches)
-
-
-def on_ground(ground: Ground, positions: np.ndarray) -> np.ndarray:
-    return ((positions >= ground.low) & (positions <= ground.high)).all(-1)
 
 
 def locate(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> Located:
@@ -120,7 +117,7 @@ class _Search:
     def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
         matches = np.full((len(people), len(self.views)), NO_BOX)
-        evidence = -NEEDED - student(self._oddness(people), may_fall_short=True)[0]
+        evidence = -NEEDED - student(self._oddness(people), CHILD)[0]
         for index, view in enumerate(self.views):
             matched, missed = view.weigh(people)
             gains = (matched - missed[:, None]).clip(0)
@@ -141,7 +138,7 @@ class _Search:
         spread = STATURE_SPREAD * self.stature
         for _ in range(2):
             oddness = self._oddness(people)
-            weight = student(oddness, may_fall_short=True)[1]
+            weight = student(oddness, CHILD)[1]
             stiffness, pull = np.tile(DAMPING * np.eye(3), (len(people), 1, 1)), np.zeros_like(people)
             stiffness[:, 2, 2] += weight / spread**2
             pull[:, 2] -= weight * oddness / spread

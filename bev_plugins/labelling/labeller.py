@@ -1,6 +1,6 @@
 """From a scene's footage to a label file."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count as count_from
 from pathlib import Path
@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..files import replacing, write_text
+from ..frames import FrameRanges
 from ..scene import Scene
 from ..scene.people_file import HEADER, people_rows
 from .agreement import agreement
@@ -31,7 +32,7 @@ class Labels:
     agreement: dict[str, float]
 
 
-def choose_frames(scene: Scene, among: Container[int] | None, count: int | None) -> list[int]:
+def choose_frames(scene: Scene, among: FrameRanges | None, count: int | None) -> list[int]:
     """Up to `count` of the scene's frames, spread evenly."""
     frames = [frame for frame in scene.frames if among is None or frame in among]
     if not frames:

@@ -10,13 +10,13 @@ from ..geometry import Camera
 
 # A body's outermost points, in statures: towards the camera, sideways and up.
 BODY = np.array(
-    [(0.06, 0, 0), (0, 0.08, 0), (0, -0.08, 0), (0, 0.15, 0.7), (0, -0.15, 0.7), (-0.04, 0, 1), (0.04, 0, 1)]
+    [(0.06, 0, 0), (0, 0.08, 0), (0, -0.08, 0), (0, 0.17, 0.7), (0, -0.17, 0.7), (-0.04, 0, 1), (0.04, 0, 1)]
 )
 # How far a box's centre column, top, bottom and width stray, in units of the person's size in the picture.
-SPREAD = np.array([0.04, 0.025, 0.035, 0.1])
+SPREAD = np.array([0.04, 0.025, 0.035, 0.16])
 PIXEL_SPREAD = 1.0
 TAILS = 4  # Student's degrees of freedom
-SHORTFALL = 2.0  # the cost of hidden feet, or of a child's stature
+HIDDEN_FEET = 3.0  # the cost of a box that ends much too high
 EDGE = 0.01  # a box within this share of the image's edge is cut by it
 
 
@@ -74,18 +74,18 @@ def measures(camera: Camera, boxes: np.ndarray) -> np.ndarray:
     return np.stack([(left + right) / 2, top, bottom, right - left], -1)
 
 
-def student(errors: np.ndarray, may_fall_short: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def student(errors: np.ndarray, shortfall: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Each error's cost under Student's distribution, which forgives outliers, and its weight in a fit.
 
-    Where `may_fall_short`, a large negative error is common: it costs little, and does not pull.
+    Where large negative errors are common, one costs little more than `shortfall`, and does not pull.
     """
     excess = errors**2 / TAILS
-    costs, shortfall = (TAILS + 1) / 2 * np.log1p(excess), SHORTFALL - errors / 10
-    short = np.logical_and(may_fall_short, (errors < 0) & (shortfall < costs))
-    return np.where(short, shortfall, costs), ~short / (1 + excess)
+    costs, ceiling = (TAILS + 1) / 2 * np.log1p(excess), np.subtract(shortfall, errors / 10)
+    short = (errors < 0) & (ceiling < costs)
+    return np.where(short, ceiling, costs), ~short / (1 + excess)
 
 
 def misfit(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (...,) cost of (..., 4) errors, detected less expected in `spreads`, and their weights in a fit."""
-    costs, weights = student(errors, [False, False, True, False])  # feet may be hidden
+    costs, weights = student(errors, [np.inf, np.inf, HIDDEN_FEET, np.inf])
     return costs.sum(-1), weights
