@@ -51,7 +51,7 @@ class BEVInferencer:
         threshold: float | None = None,
         device: str | None = None,
     ) -> None:
-        chosen = [cameras] if isinstance(cameras, str | Camera) else list(cameras or ())
+        chosen: list[str | Camera] = [cameras] if isinstance(cameras, str | Camera) else list(cameras or ())
         names = [camera.name if isinstance(camera, Camera) else camera for camera in chosen]
         calibrated = [camera for camera in chosen if isinstance(camera, Camera)]
         if calibrated and (scene is not None or len({camera.name for camera in calibrated}) < len(chosen)):

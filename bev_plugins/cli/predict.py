@@ -1,7 +1,9 @@
 """Locate and track the people in a scene's footage, and leave people.csv."""
 
 import argparse
+import logging
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..frames import FrameRanges
@@ -31,9 +33,10 @@ def run(arguments: argparse.Namespace) -> None:
     folder = arguments.out
     if folder.is_file() or (folder.suffix.lower() == ".csv" and not folder.is_dir()):
         raise InputError(f"--out is {folder}, a file. Make it a folder, which will hold people.csv.")
-    frames = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
+    frames: Any = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
 
     from tqdm import tqdm
+    from tqdm.contrib.logging import logging_redirect_tqdm
 
     from ..apis.inferencer import BEVInferencer
     from ..apis.outputs import write_outputs
@@ -53,7 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
         first, last = scene.frames[0], scene.frames[-1]
         raise InputError(f"--frames names no frame of {scene.path}, which runs from {first} to {last}.")
     extras = [name for name in EXTRAS if getattr(arguments, name)]
-    with stopping_like_ctrl_c(), tqdm(inferencer.stream(frames), total=total, unit="frame") as results:
+    results = tqdm(inferencer.stream(frames), "Predicting", total, unit="frame", mininterval=1, delay=1)
+    with stopping_like_ctrl_c(), results, logging_redirect_tqdm([logging.getLogger("bev_plugins")]):
         count = write_outputs(results, folder, scene, extras, arguments.overwrite)
     if not count:
         raise InputError(f"{scene.path} gave no pictures. Check its sources.")

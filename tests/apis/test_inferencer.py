@@ -142,3 +142,21 @@ def test_a_camera_network_is_used_only_without_a_calibration(site, images, tmp_p
     assert people.cameras != own.cameras and people.ground == bev_window(people.cameras[0])
     given = BEVInferencer(tmp_path / "posed.pth", site.path, cameras=["C1"])
     assert given(images["C1"]).cameras == given.scene.cameras
+
+
+def test_a_model_with_weights_for_each_camera_matches_them_by_name(site, tmp_path, caplog):
+    stored = read_checkpoint(CHECKOUT / "tests/fixtures/dense_v1.pth")  # of the cameras C1 to C4
+    stored["model"]["encoder"] = dict(type="ConvGroundNet", num_views=4, channels=4)
+    torch.manual_seed(0)
+    weights = MODELS.build(stored["model"]).state_dict() | {"chosen_threshold": torch.tensor(0.0)}
+    torch.save(stored | {"state_dict": weights}, tmp_path / "fixed.pth")
+    turned = site.edited(lambda scene: scene["cameras"].reverse())
+    first, second = (
+        next(BEVInferencer(tmp_path / "fixed.pth", path).stream()) for path in (site.path, turned)
+    )
+    assert len(first) and first.positions.tolist() == second.positions.tolist()
+    assert caplog.text.count("'C4'") == 2  # once for each
+    with pytest.raises(InputError, match="Did you mean 'C2'"):
+        BEVInferencer(
+            tmp_path / "fixed.pth", site.edited(lambda scene: scene["cameras"][1].update(name="C22"))
+        )
