@@ -1,7 +1,6 @@
 """Locate and track the people in a scene's footage, and leave people.csv."""
 
 import argparse
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,6 @@ def run(arguments: argparse.Namespace) -> None:
     frames: Any = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
 
     from tqdm import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
 
     from ..apis.inferencer import BEVInferencer
     from ..apis.outputs import write_outputs
@@ -57,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--frames names no frame of {scene.path}, which runs from {first} to {last}.")
     extras = [name for name in EXTRAS if getattr(arguments, name)]
     results = tqdm(inferencer.stream(frames), "Predicting", total, unit="frame", mininterval=1, delay=1)
-    with stopping_like_ctrl_c(), results, logging_redirect_tqdm([logging.getLogger("bev_plugins")]):
+    with stopping_like_ctrl_c(), results:
         count = write_outputs(results, folder, scene, extras, arguments.overwrite)
     if not count:
         raise InputError(f"{scene.path} gave no pictures. Check its sources.")
