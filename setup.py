@@ -34,7 +34,7 @@ setup(
         "trackeval>=1.3",
         "av",
         "pyyaml",
-        "rich",
+        "tqdm",
     ],
     extras_require={"onnx": ONNX, "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"]},
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},

@@ -3,7 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from .errors import InputError
 
@@ -20,7 +20,7 @@ class FrameRanges:
             raise InputError(f"'{text}' names no range of frames. Write START:STOP:STEP, as in 1800:2000:5.")
         return cls(ranges)
 
-    def __contains__(self, frame: int) -> bool:
+    def __contains__(self, frame: Any) -> bool:
         return any(int(frame) in frames for frames in self.ranges)
 
 

@@ -46,7 +46,7 @@ def write_onnx(
     with torch.no_grad(), _quietly():
         predictor.feature_size = tuple(network.features(images[:1]).shape[2:])
         rig = predictor.rig(blank)
-        names = {"input_names": ["images", *rig], "output_names": list(detector.OUTPUTS)}
+        names: dict[str, Any] = {"input_names": ["images", *rig], "output_names": list(detector.OUTPUTS)}
         program = torch.onnx.export(
             network, (images,), kwargs={"rig": rig}, verbose=False, opset_version=20, **names
         )

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from ..geometry import Camera, Ground, bev_window
 from ..scene import read_scene
 from ..scene.description import read_description
 from ..tracking import PointTracker
+from .overlap import read_ahead
 from .pictures import Pictures, fitted, named_images, require_known
 from .result import People
 
@@ -91,7 +91,7 @@ class BEVInferencer:
             raise InputError("There is no scene to stream. Give one, as in BEVInferencer(model, scene).")
         instants = (self._prepare(each.frame, each.time, each.images) for each in self.scene.instants(frames))
         # A live picture would only grow stale, and Ctrl-C would have to wait for a silent camera.
-        return self._follow(_read_ahead(instants) if self.scene.spans else instants)
+        return self._follow(read_ahead(instants) if self.scene.spans else instants)
 
     def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[People]:
         """The tracked people of each (seconds, pictures), with the pictures as for a call."""
@@ -133,12 +133,3 @@ class BEVInferencer:
         tracker = PointTracker()
         for people in map(self._locate, instants):
             yield replace(people, ids=tracker.update(people.positions, people.time, people.scores))
-
-
-def _read_ahead(instants: Iterator[_Prepared]) -> Iterator[_Prepared]:
-    """Has a thread make the next one while this one is in use."""
-    with ThreadPoolExecutor(1) as reader:
-        upcoming = reader.submit(next, instants, None)
-        while (prepared := upcoming.result()) is not None:
-            upcoming = reader.submit(next, instants, None)
-            yield prepared

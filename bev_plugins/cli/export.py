@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from .options import add_import_argument, import_parts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scene", type=Path, help="export for this scene's cameras (default: the model's)")
     parser.add_argument("--int8", action="store_true", help="faster; calibrated on the scene's frames")
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+    add_import_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -24,5 +26,6 @@ def run(arguments: argparse.Namespace) -> None:
     from ..apis.export import export_model
     from ..scene import read_scene
 
+    import_parts(arguments)
     export_model(arguments.model, out, arguments.scene and read_scene(arguments.scene), arguments.int8)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB)")

@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
 import argparse
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
@@ -26,6 +27,25 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 def add_launcher_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
     parser.add_argument("--local_rank", "--local-rank", help=argparse.SUPPRESS)  # old launchers pass it
+
+
+def add_import_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="a module of yours that registers parts of the model",
+    )
+
+
+def import_parts(arguments: argparse.Namespace) -> None:
+    for module in arguments.imports:
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise InputError(f"--import {module}: {error}. Check it and PYTHONPATH.") from None
 
 
 def config_from(arguments: argparse.Namespace) -> "Config":

@@ -2,10 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from ..frames import FrameRanges
+from .options import add_import_argument, import_parts
 
 EXTRAS = {
     "video": "also write tracks.mp4: the views beside a map",
@@ -26,13 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--threshold", type=float, help="the least score (default: the model's own)")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier prediction in --out")
+    add_import_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     folder = arguments.out
     if folder.is_file() or (folder.suffix.lower() == ".csv" and not folder.is_dir()):
         raise InputError(f"--out is {folder}, a file. Make it a folder, which will hold people.csv.")
-    frames: Any = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
+    frames = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
 
     from tqdm import tqdm
 
@@ -40,6 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..apis.outputs import write_outputs
     from ..apis.stopping import stopping_like_ctrl_c
 
+    import_parts(arguments)
     inferencer = BEVInferencer(
         arguments.model, arguments.scene, cameras=arguments.camera, threshold=arguments.threshold
     )

@@ -39,8 +39,3 @@ def mot_people(rows: np.ndarray) -> dict[str, np.ndarray]:
         "ignore": rows[:, 6] == 0,
         "boxes": np.column_stack([corners, corners + sizes])[:, None],
     }
-
-
-def box_feet(boxes: np.ndarray) -> np.ndarray:
-    """(..., 2): the middle of the bottom edge of (..., 4) boxes, each (left, top, right, bottom)."""
-    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], -1)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import read_text
-from ..geometry import PITCH_LINES, Camera, fit_camera
+from ..geometry import PITCH_LINES, Camera, box_feet, fit_camera
 from ..images import IMAGE_SUFFIXES, read_image
 from .folders import numbered_files
-from .mot_labels import COLUMNS, box_feet, mot_people, read_mot_labels
+from .mot_labels import COLUMNS, mot_people, read_mot_labels
 
 FPS = 25.0
 LABEL_FLAGS = ("has_labeled_person", "has_labeled_pitch", "has_labeled_camera")  # the evaluator needs all

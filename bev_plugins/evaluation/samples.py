@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry import HEAD_HEIGHT, Camera, Ground
+from ..geometry import HEAD_HEIGHT, Camera, Ground, box_feet
 from .detection import Frame
 
 TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predicted camera's error out
@@ -54,9 +54,9 @@ def predicted_feet(sample: Mapping[str, Any]) -> np.ndarray:
 
 def image_truth(people: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """In the only camera: (N, 2) feet, (N,) gates of half a box's height, and (N,) who is ignored."""
-    left, top, right, bottom = people["boxes"][:, 0].T
-    feet = people["feet"][:, 0] if "feet" in people else np.column_stack([(left + right) / 2, bottom])
-    return feet, np.fmax((bottom - top) / 2, 1), _flags(people, "ignore") | np.isnan(feet).any(1)
+    boxes = people["boxes"][:, 0]
+    feet = people["feet"][:, 0] if "feet" in people else box_feet(boxes)
+    return feet, np.fmax((boxes[:, 3] - boxes[:, 1]) / 2, 1), _flags(people, "ignore") | np.isnan(feet).any(1)
 
 
 def ignored_on_ground(people: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -7,7 +7,7 @@ from .fitting import fit_camera
 from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
 from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
-from .pixels import apply_affine, inside_image, resize_matrix
+from .pixels import apply_affine, box_feet, inside_image, resize_matrix
 from .point_pairs import camera_from_points, read_point_pairs
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
 from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
@@ -31,6 +31,7 @@ __all__ = [
     "View",
     "apply_affine",
     "bev_window",
+    "box_feet",
     "camera_fault",
     "camera_from_points",
     "camera_from_soccernet",

@@ -13,6 +13,11 @@ def apply_affine(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ matrix[:2, :2].T + matrix[:2, 2]
 
 
+def box_feet(boxes: np.ndarray) -> np.ndarray:
+    """(..., 2): the middle of the bottom edge of (..., 4) boxes, each (left, top, right, bottom)."""
+    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], -1)
+
+
 def inside_image(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Which of (..., 2) pixels lie in an image of (H, W). NaN does not."""
     x, y = pixels[..., 0], pixels[..., 1]

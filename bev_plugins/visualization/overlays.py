@@ -16,10 +16,13 @@ def rings(positions: np.ndarray) -> np.ndarray:
 
 
 def metre_lines(ground: Ground) -> np.ndarray:
-    """(N, P, 2) lines along the area's edges and its whole metres, in pieces that can follow a lens."""
-    lines = []
+    """(N, P, 2) lines along the area's edges and its whole metres, in pieces that can follow a lens.
+
+    A very large area has one every ten metres.
+    """
+    lines, step = [], 1 if max(ground.high - ground.low) <= 120 else 10
     for axis, (low, high) in enumerate((ground.x, ground.y)):
-        for level in (low, *np.arange(np.ceil(low), high), high):
+        for level in (low, *np.arange(step * np.ceil(low / step), high, step), high):
             lines.append(np.linspace(ground.low, ground.high, 64))
             lines[-1][:, axis] = level
     return np.stack(lines)

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -58,7 +57,7 @@ class BEVDetector(BaseDetector):
         return round(float(self.chosen_threshold.nan_to_num(UNCHOSEN_THRESHOLD)), 6)
 
 
-def require_finite(*outputs: Tensor | np.ndarray) -> None:
-    """A NaN score passes no threshold, so it would look like an empty frame."""
+def require_finite(*outputs: Any) -> None:
+    """Of arrays or tensors. A NaN score passes no threshold, so it would look like an empty frame."""
     if not all((abs(output) < math.inf).all() for output in outputs):
         raise InputError("The model's output is not finite: its training diverged. Train at a lower rate.")
