@@ -44,6 +44,5 @@ def _view(camera: Camera, image: np.ndarray | None, found: Located) -> np.ndarra
             colour = INFERRED if found.matches[camera.name][row] == NO_BOX else FOUND
             draw_paths(picture, box[[0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(1, 5, 2), colour)
             draw_dots(picture, places[row, None], 3, colour)
-            corner = int(box[0]), int(box[1]) - 3
-            cv2.putText(picture, str(row + 1), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
+            draw_text(picture, str(row + 1), (int(box[0]), int(box[1]) - 22), colour)
     return picture

@@ -8,6 +8,12 @@ from bev_plugins.labelling.outlines import clipped
 
 def noisy_boxes(camera, positions, stature, rng, noise=0.01):
     boxes = camera.person_boxes(positions, stature, width=0.28 * stature)
+    towards = camera.centre[:2] - positions
+    toes = positions + 0.1 * towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    boxes[:, 3] = camera.project_plane(toes)[0][:, 1]
+    # Off the image's middle people lean, and a detector centres its box on the body.
+    lean = camera.project_plane(positions, 0.6 * stature)[0] - camera.project_plane(positions)[0]
+    boxes[:, [0, 2]] += lean[:, :1]
     boxes = boxes[np.isfinite(boxes).all(1)]
     boxes += rng.normal(0, noise, boxes.shape) * (boxes[:, 3:] - boxes[:, 1:2])
     return np.column_stack([clipped(camera, boxes), np.full(len(boxes), 0.99)])

@@ -32,7 +32,7 @@ def test_stature_and_places_come_from_the_boxes_alone(stature):
     measured = estimate_stature(CAMERAS, frames)
     assert measured == pytest.approx(stature, rel=0.05)
     for views, positions in zip(frames, CROWDS, strict=True):
-        assert_found(locate(CAMERAS, views, measured), positions, 0.2)
+        assert_found(locate(CAMERAS, views, measured), positions, 0.12)
 
 
 def test_the_other_views_overrule_missed_false_and_doubled_boxes():
