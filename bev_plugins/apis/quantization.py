@@ -40,7 +40,8 @@ def quantize(model: Any, feeds: Iterator[dict[str, np.ndarray]]) -> Any:
 def _wide_convolutions(graph: Any) -> list[str]:
     """Their names, and those of the steps that join them, so that the maps between stay in int8."""
     shapes = {weight.name: weight.dims for weight in graph.initializer}
-    names, quantized = [], set()
+    names: list[str] = []
+    quantized: set[str] = set()
     for node in graph.node:
         if node.op_type == "Conv":
             groups = math.prod(each.i for each in node.attribute if each.name == "group")
