@@ -1,7 +1,7 @@
 """Reading and writing files, so that a failure names the file and leaves nothing half written."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,3 +32,21 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def growing_file(path: Path, header: str) -> Iterator[Callable[[str], None]]:
+    """Creates a new file, and yields a function that appends text at once: all of it, or none."""
+    with path.open("xb", buffering=0) as file:
+
+        def append(text: str) -> None:
+            whole, rest = file.tell(), text.encode()
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            except OSError as error:
+                file.truncate(file.seek(whole))
+                raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+        append(header)
+        yield append

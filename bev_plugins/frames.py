@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -22,6 +23,12 @@ class FrameRanges:
 
     def __contains__(self, frame: Any) -> bool:
         return any(int(frame) in frames for frames in self.ranges)
+
+
+def spread_evenly(frames: Sequence[int], count: int) -> list[int]:
+    """Up to `count` of them, the first and the last included."""
+    count = min(count, len(frames))
+    return [frames[round(k * (len(frames) - 1) / max(count - 1, 1))] for k in range(count)]
 
 
 def _parse_range(text: str) -> range:

@@ -6,8 +6,8 @@ import torch
 from mmengine.structures import InstanceData
 
 from bev_plugins.cli import main
-from bev_plugins.geometry import Ground
-from bev_plugins.structures import BEVDataSample, View
+from bev_plugins.geometry import Ground, View
+from bev_plugins.structures import BEVDataSample
 from bev_plugins.synthetic import ring_rig
 
 CHECKOUT = Path(__file__).parents[1]

@@ -11,7 +11,7 @@ from tests.helpers import CHECKOUT
 LAYERS = [
     *("errors", "limits", "files", "tables", "images", "frames", "geometry", "scene", "upstream", "registry"),
     *("structures", "synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine"),
-    *("parts", "labelling", "apis", "benchmark", "cli", "__init__"),
+    *("parts", "inference", "labelling", "apis", "benchmark", "cli", "__init__"),
 ]
 
 

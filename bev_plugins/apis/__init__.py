@@ -1,1 +1,1 @@
-"""What a program calls: prediction, export and timing."""
+"""What a program calls: the inferencer, the files of a prediction, and the attention figures."""

@@ -11,16 +11,16 @@ from mmengine import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 
-from ..engine.checkpoint import check_same_model, read_checkpoint
-from ..engine.loading import on_device
+from ..engine.checkpoint import read_checkpoint
+from ..engine.same_model import check_same_model
 from ..errors import InputError
 from ..evaluation.sequence_files import picture_name
 from ..files import write_text
+from ..frames import spread_evenly
 from ..images import write_image
-from ..models import HAMNeck
+from ..inference.loading import read_model
 from ..models.necks.ham_trace import HAMTrace, trace_ham
-from ..models.weights import load_strictly
-from ..registry import DATASETS, MODELS
+from ..registry import DATASETS
 from ..visualization.attention import draw_maps, draw_selection
 
 
@@ -30,7 +30,7 @@ def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -
     dataset = DATASETS.build(cfg.test_dataloader.dataset)
     heights = detector.view_transformer.heights
     planes = [f"{height:g} m" for height in heights]
-    drawn = np.linspace(0, len(dataset) - 1, min(count, len(dataset))).round().astype(int).tolist()
+    drawn = spread_evenly(range(len(dataset)), count)
     several = len({dataset.get_data_info(index)["sequence"] for index in drawn}) > 1
     chooses = detector.attention.channel_gate and len(planes) > 1
     choices = defaultdict(list)
@@ -51,13 +51,10 @@ def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -
 
 def _load_detector(cfg: Config, checkpoint: Path) -> Any:
     init_default_scope(cfg.default_scope)
-    detector = MODELS.build(cfg.model)
-    if not isinstance(getattr(detector, "attention", None), HAMNeck):
+    if (cfg.model.get("attention") or {}).get("type") != "HAMNeck":
         raise InputError(f"{cfg.filename} has no HAMNeck to look into. Use a booster_shot or a _ham config.")
-    stored = read_checkpoint(checkpoint)
-    check_same_model(checkpoint, stored, cfg)
-    load_strictly(detector, stored["state_dict"], checkpoint)
-    return on_device(detector, None).eval()
+    check_same_model(checkpoint, read_checkpoint(checkpoint), cfg)
+    return read_model(checkpoint).detector
 
 
 @torch.no_grad()

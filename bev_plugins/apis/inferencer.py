@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.loading import load_model
 from ..errors import InputError
 from ..geometry import Camera, Ground, bev_window
+from ..inference.loading import load_model
 from ..scene import read_scene
 from ..scene.description import read_description
 from ..tracking import PointTracker
@@ -65,11 +65,6 @@ class BEVInferencer:
         if self.scene is None and names:
             require_known(names, rig)
             rig = {name: rig[name] for name in names}
-        if self.model.single_camera and len(rig) > 1:
-            raise InputError(
-                f"{model} takes one camera, but there are {len(rig)}: {', '.join(rig)}. "
-                "Choose one with --camera NAME, or cameras=[NAME] in Python."
-            )
         self.cameras = tuple(rig[name] for name in sorted(rig))
         self.ground, detector = ground or site.ground, self.model.detector
         self._ground_follows_pose = (

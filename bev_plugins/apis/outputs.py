@@ -6,14 +6,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import write_text
+from ..files import growing_file, write_text
 from ..images import write_image
 from ..scene import Scene
 from ..scene.people_file import HEADER, people_rows
 from ..visualization.minimap import Minimap
 from ..visualization.occupancy import Occupancy
 from ..visualization.video import VideoWriter
-from .growing_file import growing_file
 from .result import People
 from .stopping import uninterrupted
 from .zone_tables import ZONE_FILES, zone_tables
@@ -57,7 +56,7 @@ def write_outputs(
 
 def _check_folder(folder: Path, scene: Scene, overwrite: bool) -> None:
     """Refuses a folder where writing would destroy something."""
-    if scene.labels is not None and _same_file(folder / PEOPLE, scene.labels):
+    if _same_file(folder / PEOPLE, scene.labels):
         raise InputError(f"{folder / PEOPLE} is the label file of {scene.path}. Choose another --out.")
     if not overwrite and (taken := [name for name in FILES if (folder / name).exists()]):
         raise InputError(f"{folder / taken[0]} exists already. Choose another --out, or add --overwrite.")

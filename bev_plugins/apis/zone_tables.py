@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..evaluation.tracking import inside_regions
-from ..files import write_text
+from ..files import growing_file, write_text
+from ..geometry import inside_regions
 from ..tracking.zones import Visit, ZoneVisits
-from .growing_file import growing_file
 from .result import People
 
 COUNTS, VISITS, SUMMARY = ZONE_FILES = ("zone_counts.csv", "zone_visits.csv", "zones.csv")

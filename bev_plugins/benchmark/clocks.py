@@ -1,10 +1,12 @@
 """Measuring time and memory."""
 
-import sys
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from pathlib import Path
 from statistics import median
 from typing import Any
 from unittest.mock import patch
@@ -61,8 +63,7 @@ def peak_mb() -> float:
     """The most that this process has held so far: on the GPU if it has used one."""
     if torch.cuda.is_initialized():
         return torch.cuda.max_memory_allocated() / 1e6
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e6 / 1024
-    )
+    status = Path("/proc/self/status")  # Linux's getrusage would count the parent's peak too
+    if status.exists():
+        return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) * 1024 / 1e6
+    return import_module("resource").getrusage(0).ru_maxrss / 1e6

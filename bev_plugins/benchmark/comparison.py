@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,28 +14,29 @@ import torch
 from mmengine import Config
 
 from ..engine.config import load_config
-from ..models.precision import has_bfloat16
+from ..engine.readers import first_reader
+from ..models.precision import device_name, in_bfloat16
 from . import trials
-from .workload import Workload, reader_of
+from .workload import Workload
 
 
 def compare(
     cfg: Config, load: Workload, seconds: float, parts: set[str], export: str | None
 ) -> dict[str, Any]:
     """The figures that docs/speed.md lists. `parts` may hold "training" and "baseline"."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    in_bfloat16 = cfg.model.precision == "bfloat16" or (
-        cfg.model.precision == "auto" and has_bfloat16(device)
-    )
+    published = baseline_of(cfg)
+    published.model.precision, published.compile = "float32", False
+    for each in (cfg, published):
+        if export and "pose_net" in each.model:  # an export has its camera given, so all do the same work
+            each.model.camera = "given"
+    low = in_bfloat16(cfg.model.get("precision", "auto"), "cuda" if torch.cuda.is_available() else "cpu")
     figures = {
         "config": Path(cfg.filename).stem,
-        "device": torch.cuda.get_device_name()
-        if device == "cuda"
-        else f"{torch.get_num_threads()} CPU threads",
-        "precision": "bfloat16" if in_bfloat16 else "float32",
+        "device": device_name(),
+        "precision": "bfloat16" if low else "float32",
         "cameras": len(load.cameras),
         "people": len(load.crowds[0].positions),
-        **_alone(trials.time_model, cfg, load, seconds, False, "training" in parts),
+        **_time_model(cfg, load, seconds, "training" in parts, frozen=True),
     }
     around = trials.time_around_model(load, seconds / 10)
     figures["stages_ms"] = {
@@ -48,9 +50,8 @@ def compare(
             _alone(trials.export, cfg, load, path, export == "int8")
             figures["export"] = {"precision": export, **_alone(trials.time_export, cfg, load, path, seconds)}
     if "baseline" in parts:
-        published = baseline_of(cfg)
         with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):  # as in a plain program
-            timed = _alone(trials.time_model, published, load, seconds, True, "training" in parts)
+            timed = _time_model(published, load, seconds, "training" in parts, frozen=False)
         figures["baseline"] = {"config": Path(published.filename).stem, "precision": "float32", **timed}
     return figures
 
@@ -58,11 +59,16 @@ def compare(
 def baseline_of(cfg: Config) -> Config:
     """The config that `published` names, or else this one. For other footage, at this input size."""
     if "published" not in cfg:
-        return cfg
-    published, reader = load_config(cfg.published), reader_of(cfg)
-    if reader_of(published)["type"] == reader["type"]:
+        return deepcopy(cfg)
+    published, reader = load_config(cfg.published), first_reader(cfg.test_dataloader)
+    if first_reader(published.test_dataloader)["type"] == reader["type"]:
         return published
     return load_config(cfg.published, {"dataset.input_size": reader["input_size"]})
+
+
+def _time_model(cfg: Config, load: Workload, seconds: float, train: bool, frozen: bool) -> dict[str, Any]:
+    figures = _alone(trials.time_prediction, cfg, load, seconds, frozen)
+    return figures | (_alone(trials.time_training, cfg, load, seconds) if train else {})
 
 
 def _alone(work: Callable[..., Any], *arguments: Any) -> Any:

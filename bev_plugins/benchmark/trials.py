@@ -15,20 +15,20 @@ from mmengine.optim import build_optim_wrapper
 from mmengine.registry import init_default_scope
 from mmengine.utils import import_modules_from_strings
 
-from ..apis.export import write_onnx
 from ..apis.overlap import read_ahead
-from ..engine.config_check import dataset_readers
-from ..engine.loading import load_model, on_device
-from ..engine.networks import GraphedNetwork
-from ..engine.predictor import Predictor
+from ..engine.checkpoint import plain
+from ..engine.readers import first_reader
 from ..engine.runner import compile_parts
-from ..engine.stored_parts import build_stored
-from ..errors import InputError
+from ..geometry import View
 from ..images import read_image, write_image
-from ..structures import View
+from ..inference.export import write_onnx
+from ..inference.loading import load_model, on_device
+from ..inference.networks import GraphedNetwork
+from ..inference.predictor import Predictor
+from ..inference.stored_parts import build_stored
 from ..tracking import PointTracker
 from .clocks import median_ms, now, peak_mb, stage_clock
-from .workload import Workload, reader_of
+from .workload import Workload
 
 CELLS_PER_PERSON = 20  # that pass a trained model's threshold
 STAGES = {
@@ -41,25 +41,22 @@ STAGES = {
 }
 
 
-def time_model(cfg: Config, load: Workload, seconds: float, plain: bool, train: bool) -> dict[str, Any]:
-    """`plain` is the baseline's way: eager float32, all views at once, and nothing folded."""
-    if plain:
-        cfg.model.precision, cfg.compile = "float32", False
+def time_prediction(cfg: Config, load: Workload, seconds: float, frozen: bool) -> dict[str, Any]:
+    """Unless `frozen`, it runs as a plain program would: eagerly, all views at once, and nothing folded."""
     predictor = _random_model(cfg, load)
-    if not plain:
+    if frozen:
         predictor.freeze()
-    figures = _time_prediction(predictor, load, seconds, stages=not plain)
-    del predictor
-    if train:
-        step = _training_step(cfg, load)
-        figures |= {"train_step_ms": median_ms(step, seconds), "train_peak_mb": peak_mb()}
-    return figures
+    return _time_prediction(predictor, load, seconds, stages=frozen)
+
+
+def time_training(cfg: Config, load: Workload, seconds: float) -> dict[str, float]:
+    return {"train_step_ms": median_ms(_training_step(cfg, load), seconds), "train_peak_mb": peak_mb()}
 
 
 def export(cfg: Config, load: Workload, path: Path, int8: bool) -> None:
     predictor = _random_model(cfg, load, "cpu")
     batches = iter([predictor.prepare(load.images, load.cameras, load.ground)]) if int8 else None
-    write_onnx(predictor, cfg.model.to_dict(), path, batches)
+    write_onnx(predictor, path, batches)
 
 
 def time_export(cfg: Config, load: Workload, path: Path, seconds: float) -> dict[str, Any]:
@@ -87,10 +84,9 @@ def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Pre
     torch.manual_seed(0)
     if "num_views" in cfg.model.get("encoder", {}):
         cfg.model.encoder.num_views = len(load.cameras)
-    detector = on_device(build_stored(cfg.model.to_dict(), Path(cfg.filename)), device).eval()
-    if not hasattr(detector, "read"):
-        raise InputError(f"{cfg.filename} is only a pose network. Give a detector's config.")
-    return Predictor(cfg.filename, detector, reader_of(cfg)["input_size"], load.cameras, load.ground)
+    config, size = plain(cfg.model), first_reader(cfg.test_dataloader)["input_size"]
+    detector = on_device(build_stored(config, Path(cfg.filename)), device).eval()
+    return Predictor(cfg.filename, detector, config, size, load.cameras, load.ground)
 
 
 def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stages: bool) -> dict[str, Any]:
@@ -138,7 +134,7 @@ def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: fl
 def _training_step(cfg: Config, load: Workload) -> Callable[[], object]:
     """On one frame with all of its views, augmented beforehand as a loader's workers would."""
     predictor = _random_model(cfg, load)
-    reader, *_ = dataset_readers(cfg.train_dataloader.dataset).values()
+    reader = first_reader(cfg.train_dataloader)
     pipeline = Compose(
         [step for step in reader["pipeline"] if step["type"] not in ("LoadViews", "RandomDropViews")]
     )

@@ -8,7 +8,7 @@ import numpy as np
 from mmengine import Config
 from mmengine.registry import DefaultScope
 
-from ..engine.config_check import dataset_readers
+from ..engine.readers import first_reader
 from ..files import read_text
 from ..geometry import Camera, Ground
 from ..registry import DATASETS
@@ -28,18 +28,12 @@ class Workload:
     images: list[np.ndarray]
 
 
-def reader_of(cfg: Config) -> dict:
-    reader, *_ = dataset_readers(cfg.test_dataloader.dataset).values()
-    return dict(reader)
-
-
 def make_workload(cfg: Config, people: int, cameras: int | None, area: float) -> Workload:
     """With a number of `cameras`, or `area` times the ground, a ring stands in for the real rig."""
-    rig, ground = _site(reader_of(cfg))
+    rig, ground = _site(first_reader(cfg.test_dataloader))
     if cameras or area != 1:
         half = (ground.high - ground.low) / 2 * area**0.5
-        x, y = np.column_stack([ground.centre - half, ground.centre + half]).tolist()
-        ground = Ground((x[0], x[1]), (y[0], y[1]))
+        ground = Ground(*np.column_stack([ground.centre - half, ground.centre + half]))
         rig = ring_rig(ground, cameras or len(rig), rig[0].size, seed=0)
     crowds = walk(ground, range(TRACKED_FRAMES), FPS, people, seed=0)
     return Workload(tuple(rig), ground, crowds, Renderer(rig, ground, seed=0).render(crowds[0]))
@@ -48,8 +42,7 @@ def make_workload(cfg: Config, people: int, cameras: int | None, area: float) ->
 def _site(reader: dict) -> tuple[list[Camera], Ground]:
     sites = json.loads(read_text(Path(__file__).with_name("rigs.json")))
     if site := sites.get(SAME_RIG.get(reader["type"], reader["type"])):
-        ground = Ground(tuple(site["ground"]["x"]), tuple(site["ground"]["y"]))
-        return [Camera.from_dict(camera) for camera in site["cameras"]], ground
+        return [Camera.from_dict(camera) for camera in site["cameras"]], Ground(**site["ground"])
     if reader["type"] == "RenderedDataset" and not Path(reader["data_root"]).exists():
         ground = Ground((0.0, 10.0), (0.0, 10.0))
         return ring_rig(ground, 4, reader["input_size"], seed=0), ground

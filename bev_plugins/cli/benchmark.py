@@ -50,7 +50,7 @@ def _table(figures: dict[str, Any]) -> str:
     baseline = figures.get("baseline", {})
     columns = {figures["precision"]: figures, "baseline": baseline}
     if "export" in figures:
-        columns[f"ONNX {figures['export']['precision']}"] = figures["export"]
+        columns[f"ONNX {figures['export']['precision']}, CPU"] = figures["export"]
     columns = {name: column for name, column in columns.items() if column}
 
     def cell(column: dict[str, Any], key: str) -> str:

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     scene = read_scene(arguments.scene, checked=False)
     pairs = {name: read_point_pairs(*file) for name, file in scene.point_files.items()}
-    labels = read_labels(scene.labels) if scene.labels and scene.labels.exists() else {}
+    labels = read_labels(scene.labels) if scene.labels.exists() else {}
     findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels)
     images, views, none = [], [], np.empty((0, 2))
     for camera in scene.cameras:

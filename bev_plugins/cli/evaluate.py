@@ -30,13 +30,12 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from ..evaluation.detection import detection_scores
-    from ..evaluation.result_files import read_positions
     from ..evaluation.scored_frames import infer_frames
-    from ..scene.people_file import has_times, is_in_metres
+    from ..scene.people_file import has_times, is_in_metres, read_labels
 
     if arguments.threshold is not None and not 0 < arguments.threshold < math.inf:
         raise InputError(f"--threshold is {arguments.threshold}. Make it a distance above 0.")
-    people, found = read_positions(arguments.gt), read_positions(arguments.result)
+    people, found = read_labels(arguments.gt), read_labels(arguments.result)
     files = (arguments.gt, people), (arguments.result, found)
     in_metres = [path for path, positions in files if is_in_metres(path, positions)]
     if in_metres and arguments.threshold is None:

@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="model.pth")
     parser.add_argument("--out", type=Path, help="the .onnx file (default: beside the model)")
     parser.add_argument("--scene", type=Path, help="export for this scene's cameras (default: the model's)")
+    parser.add_argument("--camera", action="append", metavar="NAME", help="only this camera of the scene")
     parser.add_argument("--int8", action="store_true", help="faster; calibrated on the scene's frames")
     parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
     add_import_argument(parser)
@@ -22,10 +23,13 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--out is {out}. Make it a file whose name ends in .onnx.")
     if out.exists() and not arguments.overwrite:
         raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
+    if arguments.camera and not arguments.scene:
+        raise InputError("--camera chooses among a scene's cameras. Add --scene.")
 
-    from ..apis.export import export_model
+    from ..inference.export import export_model
     from ..scene import read_scene
 
     import_parts(arguments)
-    export_model(arguments.model, out, arguments.scene and read_scene(arguments.scene), arguments.int8)
+    scene = arguments.scene and read_scene(arguments.scene, arguments.camera)
+    export_model(arguments.model, out, scene, arguments.int8)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB)")

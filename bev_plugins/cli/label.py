@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--count is {arguments.count}. Make it 1 or more.")
     among = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
     scene = read_scene(arguments.scene)
-    out = arguments.out or scene.labels or scene.path.with_name("people.csv")
+    out = arguments.out or scene.labels
     refuse_to_overwrite(out, arguments.overwrite)
     frames = choose_frames(scene, among, arguments.count)
 
@@ -52,5 +52,5 @@ def run(arguments: argparse.Namespace) -> None:
         shares = ", ".join(f"{name} {share:.0%}" for name, share in labels.agreement.items())
         print(f"Of each camera's people, another camera found: {shares}.")
     print(f"Review {sheet}, and correct the rows where needed.")
-    if scene.labels is None or scene.labels.resolve() != out.resolve():
+    if scene.labels.resolve() != out.resolve():
         print(f"To train on them, name that file under `labels:` in {scene.path}.")

@@ -8,9 +8,8 @@ import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import InputError
-from ..geometry import bev_window
+from ..geometry import View, bev_window
 from ..registry import DATASETS
-from ..structures import View
 from .base import BEVDataset
 from .cityuhk_datalist import read_datalist
 from .cityuhk_occlusion import OcclusionTable

@@ -7,10 +7,9 @@ import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import InputError
-from ..geometry import Camera, Ground, box_feet, read_tsai_camera
+from ..geometry import Camera, Ground, View, box_feet, read_tsai_camera
 from ..images import IMAGE_SUFFIXES
 from ..registry import DATASETS
-from ..structures import View
 from .base import BEVDataset
 from .folders import numbered_files
 from .mot_labels import COLUMNS, mot_people, read_mot_labels

@@ -11,10 +11,9 @@ from mmengine.logging import print_log
 
 from ..errors import InputError
 from ..files import read_text
-from ..geometry import Camera, Ground, Lattice, read_opencv_camera
+from ..geometry import Camera, Ground, Lattice, View, read_opencv_camera
 from ..images import IMAGE_SUFFIXES
 from ..registry import DATASETS
-from ..structures import View
 from .annotations import PositionCode, read_people
 from .base import BEVDataset
 from .camera_split import keep_half
@@ -155,7 +154,7 @@ class RenderedDataset(MultiviewDataset):
         path = self.root / "site.json"
         try:
             site = json.loads(read_text(path))
-            ground = Ground(tuple(site["ground"]["x"]), tuple(site["ground"]["y"]))
+            ground = Ground(**site["ground"])
             cameras = [Camera.from_dict(camera) for camera in site["cameras"]]
             lattice = Lattice((ground.x[0], ground.y[0]))
             columns, rows = lattice.to_steps(ground.high).tolist()

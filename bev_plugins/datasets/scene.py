@@ -73,14 +73,13 @@ class SceneDataset(BEVDataset):
 
 
 def _read_labels(scene: Scene) -> dict[int, np.ndarray]:
-    if scene.labels is None or not scene.labels.exists():
-        wanted = scene.labels or scene.path.with_name("people.csv")
-        raise InputError(f"{scene.path} has no labels yet. Write {wanted} with 'bev-plugins label'.")
+    if not scene.labels.exists():
+        raise InputError(f"{scene.path} has no labels yet. Write {scene.labels} with 'bev-plugins label'.")
     labels = read_labels(scene.labels)
     positions = np.concatenate([np.empty((0, 2)), *labels.values()])
     if not len(positions):
         raise InputError(f"{scene.labels} has nobody in it. Label frames that show people.")
-    outside = np.count_nonzero(((positions < scene.ground.low) | (positions > scene.ground.high)).any(1))
+    outside = np.count_nonzero(~scene.ground.contains(positions))
     found = f"{scene.labels}: {outside} of {len(positions)} people are outside the ground of {scene.path}."
     if 2 * outside > len(positions):
         raise InputError(

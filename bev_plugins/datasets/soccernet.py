@@ -10,9 +10,8 @@ import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import InputError
-from ..geometry import PITCH_AREA, Camera, Ground, read_soccernet_camera
+from ..geometry import PITCH_AREA, Camera, Ground, View, read_soccernet_camera
 from ..registry import DATASETS
-from ..structures import View
 from .base import BEVDataset
 from .moving_camera import MovingCamera, stand_in_camera
 from .soccernet_labels import Clip, GSRClip, read_gsr_clip, read_tracking_clip

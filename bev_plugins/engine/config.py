@@ -9,7 +9,8 @@ from mmengine import Config
 from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
-from .config_check import LOADERS, check_config, check_option, dataset_readers
+from .config_check import check_config, check_option
+from .readers import LOADERS, dataset_readers
 from .scene_sizes import fit_to_scene, open_keys
 
 

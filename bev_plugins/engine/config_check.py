@@ -13,8 +13,8 @@ from mmengine.runner import Runner
 from torch.utils.data import DataLoader
 
 from ..errors import InputError, did_you_mean
+from .readers import dataset_readers
 
-LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 RUNNER_KEYS = {
     *inspect.signature(Runner).parameters,
     *("compile", "find_unused_parameters", "model_wrapper_cfg", "runner_type", "sync_bn"),
@@ -62,16 +62,6 @@ SECTION_KEYS = {
 PART_KEYS = {registry.HOOKS: "priority", registry.PARAM_SCHEDULERS: "convert_to_iter_based"}
 # The least value of options that count something.
 COUNTS = dict(batch_size=1, max_epochs=1, num_workers=0, seed=0, indices=1, num_queries=1, samples=1)
-
-
-def dataset_readers(dataset: Mapping[str, Any], path: str = "dataset") -> dict[str, Mapping[str, Any]]:
-    """By dotted path, the datasets inside any wrappers, such as RepeatDataset."""
-    if "dataset" in dataset:
-        return dataset_readers(dataset["dataset"], f"{path}.dataset")
-    inner = [
-        dataset_readers(each, f"{path}.datasets.{k}") for k, each in enumerate(dataset.get("datasets", ()))
-    ]
-    return {key: reader for found in inner for key, reader in found.items()} or {path: dataset}
 
 
 def check_option(cfg: Config, key: str, value: Any) -> None:

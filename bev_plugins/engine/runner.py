@@ -16,16 +16,12 @@ from torch import nn
 
 from ..errors import InputError
 from ..files import read_text
+from ..models.precision import device_name
 from ..models.weights import load_strictly
 from ..registry import RUNNERS
-from .checkpoint import (
-    check_same_model,
-    describe_model,
-    detector_of,
-    numbered_checkpoints,
-    read_checkpoint,
-    write_checkpoint,
-)
+from .checkpoint import numbered_checkpoints, read_checkpoint, write_checkpoint
+from .running_model import describe_model, detector_of
+from .same_model import check_same_model
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
@@ -184,13 +180,9 @@ class BEVRunner(Runner):
 
     def _log_env(self, env_cfg: dict[str, Any]) -> None:
         """One line, not pages: the whole config is saved beside the log."""
-        device = (
-            torch.cuda.get_device_name()
-            if torch.cuda.is_available()
-            else f"{torch.get_num_threads()} CPU threads"
-        )
         self.logger.info(
-            f"torch {torch.__version__}, {self.world_size} x {device}, seed {self.seed}, in {self.work_dir}"
+            f"torch {torch.__version__}, {self.world_size} x {device_name()}, "
+            f"seed {self.seed}, in {self.work_dir}"
         )
 
     @master_only

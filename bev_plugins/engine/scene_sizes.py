@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from mmengine import Config
 
-from ..errors import InputError
 from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid
-from ..limits import MOST_GROUND_CELLS
 from ..registry import DATASETS
 from ..scene.description import scene_file
-from .config_check import LOADERS, dataset_readers
+from .readers import LOADERS, dataset_readers
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
 USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
@@ -63,12 +61,6 @@ def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
         "num_queries": max(USUAL["num_queries"], _round_up(QUERIES_PER_PERSON * crowd, 16)),
     }
     cfg.merge_from_dict({key: values[_ending(key)] for key in keys})
-    cell = _get(cfg, MODEL_KEYS[0])
-    if cell and _count(ground, cell) > MOST_GROUND_CELLS:
-        raise InputError(
-            f"The scene's ground has {_count(ground, cell):,} cells of {cell} m, and the limit is "
-            f"{MOST_GROUND_CELLS:,}. Is it in centimetres? Give only the watched area, in metres."
-        )
 
 
 def input_size(views: Collection[tuple[Camera, Ground]]) -> tuple[int, int]:
@@ -79,8 +71,7 @@ def input_size(views: Collection[tuple[Camera, Ground]]) -> tuple[int, int]:
 
 def _scale(camera: Camera, ground: Ground) -> float:
     """About a half, more for small pictures and small people, and never over 1."""
-    spots = np.linspace(ground.low, ground.high, 40)
-    spots = np.stack(np.meshgrid(*spots.T), -1).reshape(-1, 2)
+    spots = ground.spots()
     seen = spots[camera.project_plane(spots)[1]]
     # By distance, since a person under the camera is foreshortened, but no harder to see.
     distances = np.hypot(np.linalg.norm(seen - camera.centre[:2], axis=1), camera.centre[2])

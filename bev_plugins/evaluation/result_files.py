@@ -6,9 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ..files import write_text
-from ..scene.people_file import read_labels as read_positions  # the same table, in another unit
-
-__all__ = ["read_positions", "write_positions"]
 
 
 def write_positions(path: Path, frames: Mapping[int, np.ndarray]) -> None:

@@ -5,17 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry import HEAD_HEIGHT, Camera, Ground, box_feet
+from ..geometry import HEAD_HEIGHT, Camera, box_feet
 from .detection import Frame
 
 TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predicted camera's error out
 LABEL_CAMERA = "_label_camera"  # and of one whose camera was fitted to the labels
 NO_CAMERA = ("none", "stand_in")  # the camera sources that say nothing of the true one
-
-
-def inside(ground: Ground, positions: np.ndarray) -> np.ndarray:
-    """Which of (N, 2) positions lie in the area. NaN does not."""
-    return np.all((positions >= ground.low) & (positions <= ground.high), axis=-1)
 
 
 def true_camera_positions(sample: Mapping[str, Any]) -> np.ndarray:
@@ -74,4 +69,4 @@ def frame_of(sample: Mapping[str, Any], detections: np.ndarray, area_only: bool)
     if not area_only:
         return Frame(people, detections, ignored)
     ground = sample["ground"]
-    return Frame(people, detections, ignored | ~inside(ground, people), ~inside(ground, detections))
+    return Frame(people, detections, ignored | ~ground.contains(people), ~ground.contains(detections))

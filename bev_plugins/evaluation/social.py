@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 
 from ..geometry import Camera, bev_window, height_and_pitch, with_pose
 from .risk import RISKY, density_map, density_peaks, local_risk
-from .samples import inside
 
 
 def is_pitched(camera: Camera) -> bool:
@@ -46,7 +45,7 @@ class Crowd:
     def __init__(self, positions: np.ndarray, camera: Camera) -> None:
         self.window = window = bev_window(camera)
         self.positions = positions[np.isfinite(positions).all(1)]
-        self.points = positions[inside(window, positions)]
+        self.points = positions[window.contains(positions)]
         self.cell = (window.x[1] - window.x[0]) / camera.size[0]
         self.density = density_map((window.high - positions)[:, ::-1] / self.cell, camera.size)
         self.peaks = window.high - density_peaks(self.density)[:, ::-1] * self.cell

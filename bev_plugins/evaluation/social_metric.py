@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..geometry import height_and_pitch, with_pose
 from ..registry import METRICS
 from .metrics import FrameMetric, Record
-from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, inside, placed_by, true_camera_positions
+from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, placed_by, true_camera_positions
 from .social import Crowd, chamfer, is_pitched, nearest_distances, social_scores
 
 
@@ -57,7 +57,9 @@ class SocialDistanceMetric(FrameMetric):
         scores: dict[str, Any] = {}
         if "pred_camera" in sample:
             sides[TRUE_CAMERA] = Crowd(true_camera_positions(sample), camera)
-        occluded = inside(truth.window, people["positions"]) & np.asarray(people.get("occluded", False), bool)
+        occluded = truth.window.contains(people["positions"]) & np.asarray(
+            people.get("occluded", False), bool
+        )
         for suffix, side in sides.items():
             scores |= {f"{name}{suffix}": value for name, value in social_scores(truth, side).items()}
             scores[f"occluded_chamfer{suffix}"] = nearest_distances(

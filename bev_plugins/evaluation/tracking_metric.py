@@ -10,7 +10,7 @@ from mmengine.logging import print_log
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry import PENALTY_AREAS
+from ..geometry import PENALTY_AREAS, inside_regions
 from ..registry import METRICS
 from ..tracking import UNCONFIRMED
 from .gsr_submission import write_gsr_submission
@@ -18,7 +18,7 @@ from .linking import build_tracker, link
 from .metrics import FrameMetric, Record, by_sequence
 from .samples import ground_placements, ignored_on_ground, image_truth, predicted_feet
 from .sequence_files import FrameRows, file_stem, write_mot_rows
-from .tracking import TrackedFrame, inside_regions, tracking_scores
+from .tracking import TrackedFrame, tracking_scores
 
 SCORES = ("MOTA", "IDF1", "HOTA", "IDSW")
 

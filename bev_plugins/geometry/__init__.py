@@ -10,6 +10,7 @@ from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
 from .pixels import apply_affine, box_feet, inside_image, resize_matrix
 from .point_pairs import camera_from_points, read_point_pairs
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
+from .regions import inside_regions
 from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
 from .view import View
 
@@ -40,6 +41,7 @@ __all__ = [
     "fit_camera",
     "height_and_pitch",
     "inside_image",
+    "inside_regions",
     "person_pixels",
     "pitched_camera",
     "read_calibration",

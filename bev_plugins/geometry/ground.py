@@ -19,6 +19,11 @@ class Ground:
     x: tuple[float, float]
     y: tuple[float, float]
 
+    def __post_init__(self) -> None:
+        for axis in "xy":
+            low, high = getattr(self, axis)
+            object.__setattr__(self, axis, (float(low), float(high)))
+
     @property
     def low(self) -> np.ndarray:
         return np.array([self.x[0], self.y[0]], dtype=np.float64)

@@ -27,8 +27,7 @@ class Detector(Protocol):
 
 def input_size(camera: Camera, ground: Ground) -> tuple[int, int]:
     """The (H, W) at which the camera's pictures are shown to the detector."""
-    steps = np.linspace(ground.low, ground.high, 50)
-    places = np.stack(np.meshgrid(steps[:, 0], steps[:, 1]), -1)
+    places = ground.spots()
     places = places[camera.project_plane(places)[1]]
     seen = sizes(outlines(camera, np.insert(places, 2, USUAL_STATURE, 1)))
     scale = WANTED_SIZE / max(np.percentile(seen, 20), 1) if len(seen) else 1

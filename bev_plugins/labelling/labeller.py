@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import count as count_from
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
 from ..errors import InputError
 from ..files import replacing, write_text
-from ..frames import FrameRanges
+from ..frames import FrameRanges, spread_evenly
 from ..scene import Scene
 from ..scene.people_file import HEADER, people_rows
 from .agreement import agreement
@@ -40,7 +39,7 @@ def choose_frames(scene: Scene, among: FrameRanges | None, count: int | None) ->
             f"--frames names no frame of {scene.path}. Choose from {scene.frames[0]} to {scene.frames[-1]}."
         )
     count = count or (FRAMES_FOR_ONE_CAMERA if len(scene.cameras) == 1 else FRAMES_FOR_SEVERAL)
-    return [frames[round(index)] for index in np.linspace(0, len(frames) - 1, min(count, len(frames)))]
+    return spread_evenly(frames, count)
 
 
 def label_scene(scene: Scene, frames: Sequence[int], store: BoxStore) -> Labels:

@@ -8,13 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
+# In other people's blocks, a convolution's output may also go elsewhere than to its norm.
+KNOWN_BLOCKS = ("mmcv.cnn.", "mmdet.models.backbones.", "torch.nn.")
+
 
 @contextmanager
 def freezing(model: nn.Module) -> Iterator[None]:
     """Watches the prediction that the block makes, and then rewrites the layers that took part in it.
 
     A BatchNorm that read a convolution is folded into it, and weights are stored in the precision that
-    autocast ran them in. Watching, and not guessing from the layers' order, suits other people's parts too.
+    autocast ran them in.
     """
     precisions: dict[nn.Module, set[torch.dtype]] = {}
     readers: dict[nn.Module, set[nn.Module]] = {}
@@ -33,13 +36,14 @@ def freezing(model: nn.Module) -> Iterator[None]:
         for layer in model.modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 hooks.enter_context(layer.register_forward_hook(note_output))
-            elif isinstance(layer, nn.BatchNorm2d) and layer.track_running_stats:
+            elif type(layer) is nn.BatchNorm2d and layer.track_running_stats:
                 hooks.enter_context(layer.register_forward_pre_hook(note_reader))
         yield
 
     names = {layer: name for name, layer in model.named_modules()}
     for conv, (norm, *others) in readers.items():
-        if not others:
+        block = model.get_submodule(names[norm].rpartition(".")[0])
+        if not others and type(block).forward.__module__.startswith(KNOWN_BLOCKS):
             _fold(conv, norm)
             model.set_submodule(names[norm], nn.Identity())
     for layer, (precision, *more) in precisions.items():

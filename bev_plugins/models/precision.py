@@ -16,9 +16,22 @@ def has_bfloat16(device_type: str) -> bool:
     return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def device_name() -> str:
+    return (
+        torch.cuda.get_device_name()
+        if torch.cuda.is_available()
+        else f"{torch.get_num_threads()} CPU threads"
+    )
+
+
+def in_bfloat16(precision: str, device_type: str) -> bool:
+    """Where that is asked for, or pays."""
+    return precision == "bfloat16" or (precision == "auto" and has_bfloat16(device_type))
+
+
 def network_precision(precision: str, device: torch.device) -> AbstractContextManager[object]:
-    """Autocast to bfloat16 where that is asked for or pays. Otherwise the caller's precision holds."""
-    if precision == "bfloat16" or (precision == "auto" and has_bfloat16(device.type)):
+    """Autocast if `in_bfloat16`. Otherwise the caller's precision holds."""
+    if in_bfloat16(precision, device.type):
         return torch.autocast(device.type, torch.bfloat16)
     return nullcontext()
 

@@ -45,7 +45,7 @@ class Description:
     path: Path
     ground: Ground
     fps: float | None
-    labels: Path | None
+    labels: Path
     zones: dict[str, np.ndarray]
     cameras: tuple[CameraEntry, ...]  # sorted by name
 
@@ -71,7 +71,7 @@ def read_description(path: Path) -> Description:
         path,
         ground,
         _fps(fields["fps"]) if "fps" in fields else None,
-        labels if "labels" in fields or labels.is_file() else None,
+        labels,
         {name: _zone(name, value, ground) for name, value in zones.items()},
         _cameras(fields["cameras"]),
     )

@@ -1,4 +1,3 @@
-from ..geometry import View
 from .sample import BEVDataSample
 
-__all__ = ["BEVDataSample", "View"]
+__all__ = ["BEVDataSample"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..structures import View
+from ..geometry import View
 from .canvas import PAPER, draw_text, heat_colours, stack, tile
 from .overlays import scaled
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..datasets import read_view_image
-from ..geometry import GroundGrid
-from ..structures import BEVDataSample, View
+from ..geometry import GroundGrid, View
+from ..structures import BEVDataSample
 from .canvas import draw_text, stack, tile
 from .marks import HIT, Marks, legend, outcome_marks
 from .overlays import GroundMap, draw_metre_grid, draw_on_view, rings, scaled

@@ -8,8 +8,8 @@ import numpy as np
 from ..evaluation.risk import SAFE_DISTANCE, density_map, local_risk
 from ..evaluation.samples import placed_by
 from ..evaluation.social import is_pitched
-from ..geometry import GroundGrid, apply_affine
-from ..structures import BEVDataSample, View
+from ..geometry import GroundGrid, View, apply_affine
+from ..structures import BEVDataSample
 from .canvas import GAP, PAPER, WHITE, draw_dots, draw_text, heat_colours, stack, with_heat
 from .marks import legend, outcome_marks
 from .overlays import GroundMap, rings, scaled, warp_to_view

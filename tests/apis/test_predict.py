@@ -11,9 +11,9 @@ import pytest
 
 from bev_plugins import BEVInferencer
 from bev_plugins.apis import outputs
-from bev_plugins.apis.growing_file import growing_file
 from bev_plugins.cli import main
 from bev_plugins.errors import InputError
+from bev_plugins.files import growing_file
 from bev_plugins.images import read_image
 from bev_plugins.scene.people_file import read_labels
 from tests.helpers import free_port, run

@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 
+from bev_plugins.geometry import View
 from bev_plugins.images import read_image
-from bev_plugins.structures import View
 from bev_plugins.visualization.attention import draw_maps
 from tests.helpers import random_batch, run
 

@@ -1,9 +1,11 @@
 import multiprocessing
 import pickle
+from weakref import WeakSet
 
 import numpy as np
 import pytest
 
+from bev_plugins.datasets import image_cache
 from bev_plugins.datasets.image_cache import ImageCache
 from bev_plugins.errors import InputError
 from bev_plugins.images import write_image
@@ -38,3 +40,16 @@ def test_images_too_large_for_a_slot_and_pickled_caches_read_the_files(pictures)
     for each in (cache, cache, pickle.loads(pickle.dumps(cache))):
         for path, image in pictures.items():
             np.testing.assert_array_equal(each.read(path), image)
+
+
+def test_caches_share_a_quarter_of_the_jobs_memory(tmp_path, monkeypatch):
+    (tmp_path / "slurm/job/step").mkdir(parents=True)
+    (tmp_path / "slurm/job/step/memory.max").write_text("max\n")
+    (tmp_path / "slurm/job/memory.max").write_text("4000\n")
+    (tmp_path / "own").write_text("0::/slurm/job/step\n")
+    for name, value in dict(CGROUPS=tmp_path, OWN_CGROUPS=tmp_path / "own", _LIVING=WeakSet()).items():
+        monkeypatch.setattr(image_cache, name, value)
+    cache = ImageCache("ab", pixels=100, budget=image_cache.default_budget())
+    assert image_cache.default_budget() == 400
+    del cache
+    assert image_cache.default_budget() == 1000

@@ -13,8 +13,7 @@ from bev_plugins.datasets.transforms import (
     ResampleViews,
 )
 from bev_plugins.errors import InputError
-from bev_plugins.geometry import Camera, apply_affine, pitched_camera
-from bev_plugins.structures import View
+from bev_plugins.geometry import Camera, View, apply_affine, pitched_camera
 
 PIPELINE = [dict(type=name) for name in ("LoadViews", "RandomViewAffine", "ResampleViews", "PackViews")]
 

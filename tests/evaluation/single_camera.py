@@ -4,8 +4,8 @@ import numpy as np
 from mmengine.evaluator import Evaluator
 from mmengine.structures import InstanceData
 
-from bev_plugins.geometry import bev_window, pitched_camera
-from bev_plugins.structures import BEVDataSample, View
+from bev_plugins.geometry import View, bev_window, pitched_camera
+from bev_plugins.structures import BEVDataSample
 
 # Its window reaches from 5.1 to 17.7 m ahead, and 8.4 m to each side.
 CAMERA = pitched_camera("mast", (384, 512), (465, 468), 8, np.radians(35))

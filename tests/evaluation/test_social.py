@@ -6,8 +6,7 @@ import pytest
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.risk import density_map, density_peaks, local_risk
 from bev_plugins.evaluation.social import Crowd, chamfer, social_scores
-from bev_plugins.geometry import Camera, pitched_camera, with_pose
-from bev_plugins.structures import View
+from bev_plugins.geometry import Camera, View, pitched_camera, with_pose
 from tests.evaluation.single_camera import CAMERA, evaluate, result
 
 METRIC = dict(type="SocialDistanceMetric")

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from bev_plugins.evaluation.tracking import TrackedFrame, inside_regions, tracking_scores
+from bev_plugins.evaluation.tracking import TrackedFrame, tracking_scores
+from bev_plugins.geometry import inside_regions
 
 PERFECT = {"MOTA": 100, "IDF1": 100, "HOTA": 100, "IDSW": 0, "FP": 0, "FN": 0}
 

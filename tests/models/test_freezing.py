@@ -1,3 +1,5 @@
+from collections import OrderedDict
+
 import pytest
 import torch
 from torch import nn
@@ -7,28 +9,34 @@ from bev_plugins.models.view_transformers.fixed_sampling import FixedSampler
 from bev_plugins.models.view_transformers.sampling import OUTSIDE, sample_planes
 
 
-class Mixed(nn.Module):
-    """Only `direct` reads a convolution. `early` merely stands after one in the list of layers."""
-
+class Shortcut(nn.Module):
     def __init__(self):
         super().__init__()
-        self.first, self.early = nn.Conv2d(4, 4, 3, padding=1), nn.BatchNorm2d(4)
-        self.second, self.direct = nn.Conv2d(4, 4, 1, bias=False), nn.BatchNorm2d(4)
-        self.third, self.late = nn.Conv2d(4, 4, 1), nn.BatchNorm2d(4)
+        self.conv, self.norm = nn.Conv2d(4, 4, 1), nn.BatchNorm2d(4)
 
     def forward(self, maps):
-        maps = self.direct(self.second(self.first(self.early(maps))))
-        return self.late(self.third(maps).relu_())
+        return self.norm(inner := self.conv(maps)) + inner
+
+
+def mixed():
+    """Only `direct` is the sole reader of a convolution."""
+    layers = OrderedDict(
+        early=nn.BatchNorm2d(4), first=nn.Conv2d(4, 4, 3, bias=False), direct=nn.BatchNorm2d(4)
+    )
+    layers.update(
+        second=nn.Conv2d(4, 4, 1), relu=nn.ReLU(inplace=True), late=nn.BatchNorm2d(4), own=Shortcut()
+    )
+    return nn.Sequential(layers)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_only_norms_that_read_a_convolution_are_folded(seed):
     torch.manual_seed(seed)
-    model, maps = Mixed(), torch.randn(2, 4, 6, 6)
+    model, maps = mixed(), torch.randn(2, 4, 6, 6)
     model(3 * maps + 1)
     with torch.no_grad(), freezing(model.eval()):
         before = model(maps)
-    assert [name for name, layer in model.named_children() if isinstance(layer, nn.Identity)] == ["direct"]
+    assert [name for name, layer in model.named_modules() if isinstance(layer, nn.Identity)] == ["direct"]
     torch.testing.assert_close(model(maps), before)
 
 

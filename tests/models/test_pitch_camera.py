@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from bev_plugins.datasets.transforms import RandomViewAffine
-from bev_plugins.geometry import PITCH_LINES
+from bev_plugins.geometry import PITCH_LINES, View
 from bev_plugins.models.heads.pitch_camera import fit_to_maps, line_targets, position_targets
-from bev_plugins.structures import View
 from bev_plugins.synthetic import write_gsr_clip
 from bev_plugins.synthetic.broadcast import Broadcast
 from tests.helpers import run

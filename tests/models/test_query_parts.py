@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from bev_plugins.errors import InputError
-from bev_plugins.geometry import Ground, TsaiLens, bev_window, pitched_camera
+from bev_plugins.geometry import Ground, TsaiLens, View, bev_window, pitched_camera
 from bev_plugins.models import (
     BEVPointHead,
     GroundWarp,
@@ -18,7 +18,6 @@ from bev_plugins.models import (
 )
 from bev_plugins.models.decoders.queries import Queries
 from bev_plugins.models.heads.points import PointTargets
-from bev_plugins.structures import View
 
 FLIP = np.array([[-1.0, 0, 511], [0, 1, 0], [0, 0, 1]])
 FEATURES = torch.zeros(1, 2, 24, 32)

@@ -37,7 +37,11 @@ def read(tmp_path):
 def test_every_key_is_read(read, tmp_path):
     scene = read()
     gate, north = scene.cameras
-    assert (scene.ground, scene.fps, scene.labels) == (Ground((-0.5, 7), (-1.5, 9.5)), 25, None)
+    assert (scene.ground, scene.fps, scene.labels) == (
+        Ground((-0.5, 7), (-1.5, 9.5)),
+        25,
+        tmp_path / "people.csv",
+    )
     assert scene.zones["door"].tolist() == [[0, 0], [2, 0], [2, 1.5]]
     assert (gate.source, gate.points, gate.unit) == (tmp_path / "frames/gate", tmp_path / "gate.csv", 0.001)
     assert (north.calibration, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from bev_plugins.evaluation.result_files import read_positions
 from bev_plugins.evaluation.tracking import TrackedFrame, tracking_scores
 from bev_plugins.geometry import Ground
+from bev_plugins.scene.people_file import read_labels
 from bev_plugins.synthetic import walk
 from bev_plugins.tracking import PointTracker, kalman
 from bev_plugins.tracking import tracker as module
@@ -165,7 +165,7 @@ def test_tracking_and_its_scores_import_nothing_heavy():
 
 
 def mvdet_scores(reference, tracker):
-    detections, frames = read_positions(reference / "scores/detection/mvdet_demo/test-demo.txt"), []
+    detections, frames = read_labels(reference / "scores/detection/mvdet_demo/test-demo.txt"), []
     for frame in range(1800, 2000, 5):
         rows = json.loads(
             (reference / f"wildtrack-labels/annotations_positions/{frame:08d}.json").read_text()

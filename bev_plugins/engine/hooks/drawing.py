@@ -12,7 +12,7 @@ from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample
 from ...visualization import draw_result, require_display, show
-from ..checkpoint import detector_of
+from ..running_model import detector_of
 
 
 @HOOKS.register_module()

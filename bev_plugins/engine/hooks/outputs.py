@@ -10,7 +10,8 @@ from mmengine.runner import Runner
 
 from ...files import write_text
 from ...registry import HOOKS
-from ..checkpoint import averaged_weights, describe_model, numbered_checkpoints, write_checkpoint
+from ..checkpoint import numbered_checkpoints, write_checkpoint
+from ..running_model import averaged_weights, describe_model
 
 RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
 CHECKPOINTS = ("epoch_*.pth", "iter_*.pth", "best_*.pth", "last_checkpoint")

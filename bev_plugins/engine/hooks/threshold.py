@@ -3,7 +3,6 @@
 import math
 from unittest.mock import patch
 
-import numpy as np
 import torch
 from mmengine.dist import all_gather_object, get_dist_info
 from mmengine.hooks import Hook
@@ -12,9 +11,11 @@ from mmengine.runner import Runner
 from ...datasets.sampler import seeded
 from ...evaluation.samples import frame_of
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
+from ...frames import spread_evenly
 from ...registry import DATASETS, HOOKS
-from ..checkpoint import averaged_weights, detector_of
+from ..running_model import averaged_weights, detector_of
 
+MOST_FRAMES = 300
 SEED = 2**31 + 1
 
 
@@ -25,15 +26,9 @@ class ScoreThresholdHook(Hook):
     The frames are augmented afresh, since the model is surer of those it has learnt than of new ones.
     It chooses after the last epoch, and before scoring weights from an earlier one.
     It uses the dataset's cameras, so that the error of a predicted one does not sway the choice.
-
-    Args:
-        max_frames: How many training frames to use, evenly spread.
     """
 
     priority = "NORMAL"  # after the statistics are shared, before the checkpoint is saved
-
-    def __init__(self, max_frames: int = 300) -> None:
-        self.max_frames = max_frames
 
     def before_train_epoch(self, runner: Runner) -> None:
         detector_of(runner).chosen_threshold.fill_(math.nan)
@@ -52,9 +47,9 @@ class ScoreThresholdHook(Hook):
             if trained
             else DATASETS.build(runner.cfg.train_dataloader.dataset)
         )
-        picks = np.linspace(0, len(dataset) - 1, min(self.max_frames, len(dataset))).round().astype(int)
+        picks = spread_evenly(range(len(dataset)), MOST_FRAMES)
         rank, world_size = get_dist_info()
-        sampler = [seeded(index, SEED) for index in picks[rank::world_size].tolist()]
+        sampler = [seeded(index, SEED) for index in picks[rank::world_size]]
         workers = runner.cfg.train_dataloader.get("num_workers", 0)
         loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
         area_only = dataset.metainfo.get("area_only", False)

@@ -51,7 +51,6 @@ class ProposalDecoder(PointDecoder):
     Args:
         window: How many cells a query sees (above, below, to either side).
         sigma: Of the heatmap's Gaussians, in cells.
-        peak_window: A proposal must be the maximum of a square this many cells wide.
     """
 
     place_steps: Tensor
@@ -65,11 +64,10 @@ class ProposalDecoder(PointDecoder):
         num_heads: int = 4,
         window: tuple[int, int, int] = (6, 2, 2),
         sigma: float = 0.8,
-        peak_window: int = 3,
     ) -> None:
         super().__init__()
         self.out_channels, self.num_queries = in_channels, num_queries
-        self.sigma, self.peak_window = sigma, peak_window
+        self.sigma = sigma
         above, below, side = window
         steps = torch.cartesian_prod(torch.arange(-side, side + 1), torch.arange(-above, below + 1))
         self.register_buffer("place_steps", steps, persistent=False)
@@ -87,7 +85,7 @@ class ProposalDecoder(PointDecoder):
         size = torch.stack([self.place_steps.new_full((), side) for side in (width, height)])
         logits, offsets = self.heatmap(memory)[:, 0], self.offset(memory)
         with torch.no_grad():
-            peaks = logits == functional.max_pool2d(logits, self.peak_window, 1, self.peak_window // 2)
+            peaks = logits == functional.max_pool2d(logits, 3, 1, 1)
             # Cells beside a peak come last, and start out as background.
             ranking = torch.where(peaks, logits, logits - 1e3).flatten(1)
             prior, index = ranking.topk(min(self.num_queries, height * width))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import HEAD_HEIGHT, Camera, apply_affine, inside_image
-from ...structures import BEVDataSample, View
+from ...geometry import HEAD_HEIGHT, Camera, View, apply_affine, inside_image
+from ...structures import BEVDataSample
 from ..heads.points import PointTargets
 from ..view_transformers.ground_warp import ground_to_map
 

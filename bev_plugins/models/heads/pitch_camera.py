@@ -11,9 +11,9 @@ from scipy.spatial import KDTree
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...geometry import PITCH_AREA, PITCH_LINES, Camera, apply_affine, fit_camera, inside_image
+from ...geometry import PITCH_AREA, PITCH_LINES, Camera, View, apply_affine, fit_camera, inside_image
 from ...registry import MODELS
-from ...structures import BEVDataSample, View
+from ...structures import BEVDataSample
 from ..encoders.pyramid import PlacedPyramid
 from ..encoders.residual import ResidualConvs
 from ..necks.merge import MergeNeck

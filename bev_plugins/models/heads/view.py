@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ...geometry import apply_affine
+from ...geometry import View, apply_affine
 from ...registry import MODELS
-from ...structures import BEVDataSample, View
+from ...structures import BEVDataSample
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 BOX_EDGES = {"foot": 3, "head": 1}

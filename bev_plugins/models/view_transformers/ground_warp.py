@@ -12,9 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...geometry import Ground, apply_affine
+from ...geometry import Ground, View, apply_affine
 from ...registry import MODELS
-from ...structures import View
 from ..precision import full_precision
 from .sampling import OUTSIDE
 

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...geometry import Camera, GroundGrid, inside_image
-from ...structures import View
+from ...geometry import Camera, GroundGrid, View, inside_image
 
 OUTSIDE = -3.0  # a grid_sample coordinate that reads only zeros, even from a map of one pixel
 

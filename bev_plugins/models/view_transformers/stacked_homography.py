@@ -1,5 +1,6 @@
 """Image features, carried onto level planes above the ground."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -7,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ...geometry import Ground, GroundGrid
+from ...geometry import Ground, GroundGrid, View
+from ...limits import MOST_GROUND_CELLS
 from ...registry import MODELS
-from ...structures import View
 from .sampling import sample_planes, sampling_grid
 
 
@@ -49,7 +50,13 @@ class StackedHomography(nn.Module):
         )
 
     def grid(self, ground: Ground) -> GroundGrid:
-        return GroundGrid(ground, self.cell)
+        grid = GroundGrid(ground, self.cell)
+        if min(grid.shape) < 1 or math.prod(grid.shape) > MOST_GROUND_CELLS:
+            raise InputError(
+                f"The ground has {grid.shape[1]:,} x {grid.shape[0]:,} cells of {self.cell} m, and the limit "
+                f"is {MOST_GROUND_CELLS:,}. Is it in centimetres? Give only the watched area, in metres."
+            )
+        return grid
 
     def locate(self, views: tuple[View, ...], ground: Ground, device: torch.device) -> tuple[Tensor, Tensor]:
         """The `coordinates` and `visible` that `forward` takes."""

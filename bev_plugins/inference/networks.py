@@ -1,6 +1,7 @@
 """Ways to run a detector's network on one frame: from (V, H, W, 3) uint8 images and a rig, to its outputs."""
 
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from ..models.detectors.base import Rig
 
 Runnable = Callable[[Tensor, Rig], Sequence[Tensor]]
 CACHED_PIXELS = 600_000  # as much input as keeps a backbone's maps in a processor's cache
+_RECORDING = Lock()  # PyTorch records one graph at a time
 
 
 class Network(nn.Module):
@@ -45,7 +47,8 @@ class GraphedNetwork:
                 return self.network(images.to(self.device), rig)
             if self._graph is None:
                 self._images, self._graph = images.to(self.device), torch.cuda.CUDAGraph()
-                with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+                stream = torch.cuda.Stream(self.device)
+                with _RECORDING, torch.cuda.graph(self._graph, None, stream, "thread_local"):
                     self._outputs = self.network(self._images, rig)
             self._images.copy_(images, non_blocking=True)
             self._graph.replay()

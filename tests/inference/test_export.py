@@ -6,10 +6,10 @@ import onnxruntime
 import pytest
 import torch
 
-from bev_plugins.engine.loading import load_model, read_model
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
+from bev_plugins.inference.loading import load_model, read_model
 from bev_plugins.synthetic import Renderer, walk, write_scene
 from tests.helpers import CHECKOUT, run
 
@@ -120,3 +120,13 @@ def test_a_model_file_builds_only_plain_registered_layers(part, tmp_path):
     with pytest.raises(InputError, match="not among the registered layers"):
         load_model(tmp_path / "model.pth")
     assert "this" not in sys.modules
+
+
+def test_a_model_trained_on_many_cameras_needs_a_calibration(tmp_path, refusal):
+    stored = torch.load(CHECKOUT / "tests/fixtures/dense_v1.pth", weights_only=True)
+    torch.save(stored | {"fixed_cameras": False}, tmp_path / "model.pth")
+    assert "no one fixed camera" in refusal("export", tmp_path / "model.pth")
+    with pytest.raises(InputError, match="no one fixed camera"):
+        load_model(tmp_path / "model.pth", calibrated=False)
+    with torch.inference_mode():
+        assert load_model(tmp_path / "model.pth").cameras

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ import torch
 
 from ..datasets.transforms import PackViews, ResampleViews
 from ..errors import InputError, did_you_mean
-from ..geometry import Camera, Ground
+from ..geometry import Camera, Ground, View
 from ..models import DenseBEVDetector
 from ..models.detectors.base import Rig
 from ..models.freezing import freezing
 from ..models.view_transformers.fixed_sampling import FixedSampler
-from ..structures import BEVDataSample, View
+from ..structures import BEVDataSample
 from .networks import GraphedNetwork, Network, Runnable
 
 OUT_OF_SIGHT = np.array([[1, 0, 1e7], [0, 1, 0], [0, 0, 1]])
@@ -28,20 +29,29 @@ class Predictor:
 
     Attributes:
         name: What messages call it.
+        config: The detector's.
+        fixed_cameras: False if training had many cameras or a moving one, of which `cameras` are a sample.
         network: Runs in place of the detector's own layers, on features of `feature_size` (h, w).
     """
 
     name: str
     detector: Any
+    config: dict[str, Any]
     input_size: tuple[int, int]
     cameras: tuple[Camera, ...]
     ground: Ground
+    fixed_cameras: bool = True
     network: Runnable | None = None
     feature_size: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
+        if not hasattr(self.detector, "read"):
+            raise InputError(
+                f"{self.name} is only a pose network, which finds nobody. Give a whole detector."
+            )
         self.device = self.detector.data_preprocessor.device
         self._rig = lru_cache(maxsize=1)(self._rig_of)
+        self._running = Lock()  # the networks keep buffers between frames
 
     @property
     def single_camera(self) -> bool:
@@ -67,6 +77,13 @@ class Predictor:
             raise InputError(f"The threshold is {value}. Make it from 0 to below 1.")
         self.detector.fixed_threshold = float(value)
 
+    def require_own_cameras(self) -> None:
+        """For use with no other calibration."""
+        if not self.fixed_cameras:
+            raise InputError(
+                f"{self.name} was trained with no one fixed camera. Give a scene that calibrates yours."
+            )
+
     def freeze(self) -> None:
         """Trades the means to train for speed."""
         on_cpu = self.device.type == "cpu"
@@ -85,7 +102,10 @@ class Predictor:
         """The cameras in the model's order, which does not depend on theirs. It may add absent ones."""
         given = {camera.name: camera for camera in sorted(cameras, key=lambda camera: camera.name)}
         if self.single_camera and len(given) > 1:
-            raise InputError(f"{self.name} takes one camera, not {len(given)}. Choose one by its name.")
+            raise InputError(
+                f"{self.name} takes one camera, but there are {len(given)}: {', '.join(given)}. "
+                "Choose one with --camera NAME, or cameras=[NAME] in Python."
+            )
         if not self.fixed_order:
             return tuple(given.values())
         known = {camera.name: camera for camera in self.cameras}
@@ -126,9 +146,11 @@ class Predictor:
 
     @torch.inference_mode()
     def predict(self, batch: dict[str, Any]) -> BEVDataSample:
-        if self.network is None or self.detector.predicts_camera:
-            return self.detector.test_step(batch)[0]
-        return self.detector.decode(self.network(images_of(batch), self.rig(batch)), batch["data_samples"])[0]
+        with self._running:
+            if self.network is None or self.detector.predicts_camera:
+                return self.detector.test_step(batch)[0]
+            outputs = self.network(images_of(batch), self.rig(batch))
+            return self.detector.decode(outputs, batch["data_samples"])[0]
 
     def _rig_of(self, views: tuple[View, ...], ground: Ground) -> Rig:
         sample = BEVDataSample(metainfo={"views": views, "ground": ground})

@@ -43,7 +43,9 @@ def _vetted(node: Any, path: Path) -> Any:
 
 def _is_harmless(name: str) -> bool:
     # By name alone: `MODELS.get` would import whatever a dotted name asks for.
-    part = {**MODELS.root.module_dict, **TASK_UTILS.module_dict, **MODELS.module_dict}.get(name)
+    part = {**MODELS.root.module_dict, **TASK_UTILS.module_dict, **MODELS.module_dict}.get(
+        name.removeprefix("mmdet.")
+    )
     return part is not None and (
         part.__module__.startswith(PLAIN_LAYERS) or not part.__module__.startswith(UPSTREAM)
     )

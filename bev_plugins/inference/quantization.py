@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import require_extra
+from ..errors import InputError, require_extra
 
 FEWEST_OUTPUTS = 32  # channels of a group. Narrower convolutions are gates and output layers.
 BETWEEN = ("Relu", "Add", "MaxPool")
@@ -22,6 +22,8 @@ def quantize(model: Any, feeds: Iterator[dict[str, np.ndarray]]) -> Any:
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(feeds, None)
 
+    if not (nodes := _wide_convolutions(model.graph)):
+        raise InputError("This model has no convolution wide enough to gain from int8. Leave out --int8.")
     with TemporaryDirectory() as folder:
         path = Path(folder, "int8.onnx")
         quantization.quantize_static(
@@ -32,7 +34,7 @@ def quantize(model: Any, feeds: Iterator[dict[str, np.ndarray]]) -> Any:
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
             op_types_to_quantize=["Conv", *BETWEEN],
-            nodes_to_quantize=_wide_convolutions(model.graph),
+            nodes_to_quantize=nodes,
         )
         return onnx.load(path)
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import torch
 
-from ..engine.checkpoint import read_checkpoint
-from ..engine.exported import METADATA_KEY, ONNX_FORMAT_VERSION
-from ..engine.loading import read_model
-from ..engine.networks import Network
-from ..engine.predictor import Predictor, images_of
 from ..errors import InputError, require_extra
 from ..files import replacing
+from ..frames import spread_evenly
 from ..scene import Scene
+from .exported import METADATA_KEY, ONNX_FORMAT_VERSION
+from .loading import read_model
+from .networks import Network
+from .predictor import Predictor, images_of
 from .quantization import quantize
 
 CALIBRATION_FRAMES = 16
@@ -31,14 +31,14 @@ def export_model(model: Path, out: Path, scene: Scene | None = None, int8: bool 
     predictor = read_model(model, "cpu")
     if scene:
         predictor = replace(predictor, cameras=predictor.arrange(scene.cameras), ground=scene.ground)
+    else:
+        predictor.require_own_cameras()
     batches = _calibration_batches(predictor, scene) if scene and int8 else None
-    write_onnx(predictor, read_checkpoint(model)["model"], out, batches)
+    write_onnx(predictor, out, batches)
 
 
-def write_onnx(
-    predictor: Predictor, config: dict[str, Any], out: Path, batches: Iterator[dict[str, Any]] | None = None
-) -> None:
-    """`config` is the detector's. With `batches` to calibrate on, the wide convolutions become int8."""
+def write_onnx(predictor: Predictor, out: Path, batches: Iterator[dict[str, Any]] | None = None) -> None:
+    """With `batches` to calibrate on, the wide convolutions become int8."""
     onnx, _ = (require_extra(module, "onnx") for module in ("onnx", "onnxscript"))
     detector, blank = predictor.detector, predictor.blank()
     detector.precision, detector.predicts_camera = "float32", False
@@ -59,15 +59,15 @@ def write_onnx(
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(rig[name].numpy(), name) for name in rig)
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths
-    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(_description(predictor, config))})
+    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(_description(predictor))})
     with replacing(out) as draft:
         draft.write_bytes(graph.SerializeToString())
 
 
-def _description(predictor: Predictor, config: dict[str, Any]) -> dict[str, Any]:
+def _description(predictor: Predictor) -> dict[str, Any]:
     return {
         "format_version": ONNX_FORMAT_VERSION,
-        "model": config,
+        "model": predictor.config,
         "score_threshold": predictor.threshold,
         "input_size": predictor.input_size,
         "feature_size": predictor.feature_size,
@@ -77,7 +77,7 @@ def _description(predictor: Predictor, config: dict[str, Any]) -> dict[str, Any]
 
 
 def _calibration_batches(predictor: Predictor, scene: Scene) -> Iterator[dict[str, Any]]:
-    chosen = set(scene.frames[:: max(1, len(scene.frames) // CALIBRATION_FRAMES)])
+    chosen = set(spread_evenly(scene.frames, CALIBRATION_FRAMES))
     whole = 0
     for instant in scene.instants(chosen):
         if len(instant.images) == len(scene.cameras):

@@ -6,27 +6,32 @@ from typing import Any
 
 import torch
 
+from ..engine.checkpoint import read_checkpoint
 from ..errors import InputError
 from ..geometry import Camera, Ground
 from ..models.weights import load_strictly
-from .checkpoint import read_checkpoint
 from .exported import ExportedPredictor, OnnxNetwork
 from .predictor import Predictor
 from .stored_parts import build_stored
 
 
+@torch.inference_mode(False)
 def load_model(path: Path | str, device: str | None = None, calibrated: bool = True) -> Predictor:
     """Opens a `model.pth` or an exported `.onnx`. The file runs no code.
 
     Args:
         device: By default a GPU if there is one. ONNX runs on the CPU.
-        calibrated: False lets a model with a pose network predict its camera.
+        calibrated: False if no calibration will come. The model then predicts its camera, or uses its own.
     """
     path = Path(path)
     if path.suffix.lower() == ".onnx":
+        if device not in (None, "cpu"):
+            raise InputError(f"{path} runs on the CPU. For '{device}', give the model.pth.")
         return _load_exported(path)
     predictor = read_model(path, device)
     predictor.detector.predicts_camera &= not calibrated
+    if not (calibrated or predictor.detector.predicts_camera):
+        predictor.require_own_cameras()
     predictor.freeze()
     return predictor
 
@@ -38,11 +43,10 @@ def read_model(path: Path, device: str | None = None) -> Predictor:
     load_strictly(detector, stored["state_dict"], path)
     if detector.needs_threshold:
         raise InputError(f"{path} is from an unfinished run, and has no threshold. Resume it, for model.pth.")
-    if not hasattr(detector, "read"):
-        raise InputError(
-            f"{path} holds only a pose network, which finds nobody. Give a detector's model.pth."
-        )
-    return Predictor(str(path), on_device(detector, device).eval(), *_site(stored, path))
+    detector = on_device(detector, device).eval()
+    return Predictor(
+        str(path), detector, stored["model"], *_site(stored, path), stored.get("fixed_cameras", True)
+    )
 
 
 def on_device(detector: Any, device: str | None) -> Any:
@@ -58,7 +62,8 @@ def _load_exported(path: Path) -> Predictor:
     site = _site(stored, path)
     detector = build_stored(stored["model"], path)  # for its geometry and decoding, not its weights
     detector.predicts_camera = False
-    predictor = ExportedPredictor(str(path), detector, *site, network, tuple(stored["feature_size"]))
+    predictor = ExportedPredictor(str(path), detector, stored["model"], *site)
+    predictor.network, predictor.feature_size = network, tuple(stored["feature_size"])
     predictor.threshold = stored["score_threshold"]
     return predictor
 
@@ -66,7 +71,7 @@ def _load_exported(path: Path) -> Predictor:
 def _site(stored: Mapping[str, Any], path: Path) -> tuple[tuple[int, int], tuple[Camera, ...], Ground]:
     try:
         height, width = stored["input_size"]
-        ground = Ground(tuple(stored["ground"]["x"]), tuple(stored["ground"]["y"]))
+        ground = Ground(**stored["ground"])
         return (height, width), tuple(map(Camera.from_dict, stored["cameras"])), ground
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path} does not describe its cameras. Copy it again.") from None

@@ -1,0 +1,1 @@
+"""A trained model, from its file to positions: loading, freezing, and ONNX both ways."""
