@@ -72,7 +72,7 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
   - Name: booster_shot_terrace
     Config: configs/booster_shot_terrace.py
-    Results: []
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.2, MODP: 69.7}}]
   - Name: Table 3, SHOT, 5 planes
     Config: configs/shot_multiviewx.py
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
