@@ -98,8 +98,9 @@ def test_the_crowd_the_area_and_the_labels_set_the_rest_unless_the_user_does(sit
     assert load_config(SINGLE, {"dataset.camera": "C2"}, path).model.bev_branch.decoder.num_queries == 160
     assert load_config(MULTIVIEW, {"from_scene.samples": 90}, site.path).train_cfg.max_epochs == 5
     huge = Ground((-200, 200), (-200, 200))
-    with pytest.raises(InputError, match="2,560,000 cells"):
-        load_config(MULTIVIEW, {}, site.edited(lambda s: s.update(ground={"x": [*huge.x], "y": [*huge.y]})))
+    cfg = load_config(MULTIVIEW, {}, site.edited(lambda s: s.update(ground={"x": [*huge.x], "y": [*huge.y]})))
+    with pytest.raises(InputError, match="1,600 x 1,600 cells"):
+        MODELS.build(cfg.model).view_transformer.grid(huge)
 
 
 @pytest.mark.parametrize("name", [MULTIVIEW, SINGLE])

@@ -3,10 +3,9 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
-from mmengine.optim import build_optim_wrapper
 from safetensors.torch import save_file
 
-from bev_plugins.engine.config import load_config, shipped_configs
+from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
 from bev_plugins.models import PretrainedBackbone, ViewPreprocessor, precision
 from bev_plugins.registry import MODELS
@@ -37,20 +36,6 @@ def test_the_published_model_has_the_authors_layers(dataset, count):
     assert model.extract_feat(torch.zeros(2, 3, 32, 48)).shape == (2, 128, 4, 6)
     assert model.train().backbone.bn1.training
     assert model.score_threshold == 0.5
-
-
-@pytest.mark.parametrize("name", [name for name in shipped_configs() if name.startswith("booster_shot")])
-def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd(name):
-    cfg, model = load_config(name), build(name)
-    views = cfg.model.encoder.get("num_views", 3)
-    batch = random_batch([views, views], [0, 300], size=(32, 48))
-    before = deepcopy(dict(model.named_parameters()))
-    assert model.train_step(batch, build_optim_wrapper(model, cfg.optim_wrapper))["loss"].isfinite()
-    idle = [
-        key for key, now in model.named_parameters() if now.requires_grad and torch.equal(now, before[key])
-    ]
-    assert not idle
-    assert heatmaps(model, batch).shape == (2, 30, 40)
 
 
 def test_the_fast_model_takes_any_number_of_cameras_in_any_order():

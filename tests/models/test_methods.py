@@ -25,7 +25,7 @@ PARAMETERS = {
 CONFIGS = {
     name: path
     for name, path in shipped_configs().items()
-    if name.startswith(("mvdet", "shot", "booster_shot")) and not name.endswith("_scene")
+    if name.startswith(("mvdet", "shot", "booster_shot"))
 } | {path.stem: path for path in sorted(CHECKOUT.glob("projects/*/booster_shot*.py"))}
 
 

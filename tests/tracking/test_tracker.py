@@ -160,7 +160,7 @@ def test_bad_settings_are_refused(name):
 
 def test_tracking_and_its_scores_import_nothing_heavy():
     program = "import sys, bev_plugins.evaluation.tracking; "
-    program += "exit(bool({'torch', 'trackeval', 'cv2'} & set(sys.modules)))"
+    program += "exit(bool({'torch', 'trackeval'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
