@@ -25,7 +25,6 @@ def compare(
 ) -> dict[str, Any]:
     """The figures that docs/speed.md lists. `parts` may hold "training" and "baseline"."""
     published = baseline_of(cfg)
-    published.model.precision, published.compile = "float32", False
     for each in (cfg, published):
         if export and "pose_net" in each.model:  # an export has its camera given, so all do the same work
             each.model.camera = "given"
@@ -36,7 +35,7 @@ def compare(
         "precision": "bfloat16" if low else "float32",
         "cameras": len(load.cameras),
         "people": len(load.crowds[0].positions),
-        **_time_model(cfg, load, seconds, "training" in parts, frozen=True),
+        **_time_model(cfg, load, seconds, "training" in parts, baseline=False),
     }
     around = trials.time_around_model(load, seconds / 10)
     figures["stages_ms"] = {
@@ -51,7 +50,7 @@ def compare(
             figures["export"] = {"precision": export, **_alone(trials.time_export, cfg, load, path, seconds)}
     if "baseline" in parts:
         with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):  # as in a plain program
-            timed = _time_model(published, load, seconds, "training" in parts, frozen=False)
+            timed = _time_model(published, load, seconds, "training" in parts, baseline=True)
         figures["baseline"] = {"config": Path(published.filename).stem, "precision": "float32", **timed}
     return figures
 
@@ -66,9 +65,9 @@ def baseline_of(cfg: Config) -> Config:
     return load_config(cfg.published, {"dataset.input_size": reader["input_size"]})
 
 
-def _time_model(cfg: Config, load: Workload, seconds: float, train: bool, frozen: bool) -> dict[str, Any]:
-    figures = _alone(trials.time_prediction, cfg, load, seconds, frozen)
-    return figures | (_alone(trials.time_training, cfg, load, seconds) if train else {})
+def _time_model(cfg: Config, load: Workload, seconds: float, train: bool, baseline: bool) -> dict[str, Any]:
+    figures = _alone(trials.time_prediction, cfg, load, seconds, baseline)
+    return figures | (_alone(trials.time_training, cfg, load, seconds, baseline) if train else {})
 
 
 def _alone(work: Callable[..., Any], *arguments: Any) -> Any:

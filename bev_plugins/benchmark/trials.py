@@ -41,16 +41,23 @@ STAGES = {
 }
 
 
-def time_prediction(cfg: Config, load: Workload, seconds: float, frozen: bool) -> dict[str, Any]:
-    """Unless `frozen`, it runs as a plain program would: eagerly, all views at once, and nothing folded."""
+def time_prediction(cfg: Config, load: Workload, seconds: float, baseline: bool) -> dict[str, Any]:
     predictor = _random_model(cfg, load)
-    if frozen:
+    if baseline:
+        _untune(predictor.detector)
+    else:
         predictor.freeze()
-    return _time_prediction(predictor, load, seconds, stages=frozen)
+    return _time_prediction(predictor, load, seconds, stages=not baseline)
 
 
-def time_training(cfg: Config, load: Workload, seconds: float) -> dict[str, float]:
-    return {"train_step_ms": median_ms(_training_step(cfg, load), seconds), "train_peak_mb": peak_mb()}
+def time_training(cfg: Config, load: Workload, seconds: float, baseline: bool) -> dict[str, float]:
+    predictor = _random_model(cfg, load)
+    if baseline:
+        _untune(predictor.detector)
+    else:
+        compile_parts(predictor.detector, cfg.get("compile"))
+    step = _training_step(cfg, load, predictor)
+    return {"train_step_ms": median_ms(step, seconds), "train_peak_mb": peak_mb()}
 
 
 def export(cfg: Config, load: Workload, path: Path, int8: bool) -> None:
@@ -87,6 +94,15 @@ def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Pre
     config, size = plain(cfg.model), first_reader(cfg.test_dataloader)["input_size"]
     detector = on_device(build_stored(config, Path(cfg.filename)), device).eval()
     return Predictor(cfg.filename, detector, config, size, load.cameras, load.ground)
+
+
+def _untune(detector: Any) -> None:
+    """As a plain program has it: float32, PyTorch's default memory layout, and nothing recomputed."""
+    detector.precision, normalise = "float32", detector.data_preprocessor.normalise
+    detector.data_preprocessor.normalise = lambda images: normalise(images).contiguous()
+    detector.backbone.recompute_stem = False
+    for weight in detector.parameters():
+        weight.data = weight.data.contiguous()
 
 
 def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stages: bool) -> dict[str, Any]:
@@ -131,9 +147,8 @@ def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: fl
     return {stage: spent[stage] / runs for stage in stages if stage in spent}
 
 
-def _training_step(cfg: Config, load: Workload) -> Callable[[], object]:
+def _training_step(cfg: Config, load: Workload, predictor: Predictor) -> Callable[[], object]:
     """On one frame with all of its views, augmented beforehand as a loader's workers would."""
-    predictor = _random_model(cfg, load)
     reader = first_reader(cfg.train_dataloader)
     pipeline = Compose(
         [step for step in reader["pipeline"] if step["type"] not in ("LoadViews", "RandomDropViews")]
@@ -148,7 +163,6 @@ def _training_step(cfg: Config, load: Workload) -> Callable[[], object]:
     )
     detector = predictor.detector
     detector.train()
-    compile_parts(detector, cfg.get("compile"))
     cfg.optim_wrapper.optimizer.lr = 1e-6  # random weights with no warm-up could diverge
     optimiser = build_optim_wrapper(detector, cfg.optim_wrapper)
     return lambda: detector.train_step(next(batches), optimiser)

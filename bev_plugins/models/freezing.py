@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
 # In other people's blocks, a convolution's output may also go elsewhere than to its norm.
-KNOWN_BLOCKS = ("mmcv.cnn.", "mmdet.models.backbones.", "torch.nn.")
+KNOWN_BLOCKS = ("mmcv.cnn.", "mmdet.models.backbones.", "torch.nn.", "bev_plugins.")
 
 
 @contextmanager

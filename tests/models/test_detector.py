@@ -97,3 +97,13 @@ def test_a_failed_download_says_how_to_supply_the_file(monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     with pytest.raises(InputError, match=r"init_cfg\.checkpoint=FILE"):
         PretrainedBackbone("hf://timm/resnet18.a1_in1k")(torch.nn.Identity())
+
+
+def test_recomputing_the_stem_changes_no_gradient_and_no_statistic():
+    ours = MODELS.build(dict(type="DilatedResNet", base_channels=8, norm_eval=False))
+    plain, images = deepcopy(ours), torch.randn(2, 3, 32, 48)
+    ours(images)[0].square().mean().backward()
+    type(plain).__base__.forward(plain, images)[0].square().mean().backward()
+    assert ours.conv1.weight.grad.abs().sum() > 0
+    torch.testing.assert_close(ours.conv1.weight.grad, plain.conv1.weight.grad)
+    torch.testing.assert_close(ours.norm1.running_mean, plain.norm1.running_mean)

@@ -1,7 +1,12 @@
 """The backbone of MVDet's family."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
+from unittest.mock import patch
+
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from ...registry import MODELS
 
@@ -16,7 +21,20 @@ class DilatedResNet(ResNet):
     convolution of each block of stages 3 and 4.
     """
 
+    recompute_stem = True
+
     def __init__(self, depth: int = 18, block_dilations: Sequence[int] = (1, 2, 2, 4), **kwargs: Any) -> None:
         super().__init__(depth, strides=(1, 2, 1, 1), out_indices=(3,), **kwargs)
         for block, dilation in zip([*self.layer3, *self.layer4], block_dilations, strict=True):
             block.conv1.dilation = block.conv1.padding = (dilation, dilation)
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        """The stem's maps are the largest and the cheapest, so training on a CPU computes them twice."""
+        if self.deep_stem or not (self.recompute_stem and self.training and images.is_cpu):
+            return super().forward(images)
+        contexts = nullcontext(), patch.object(self.norm1, "momentum", 0.0, create=True)  # count them once
+        maps = checkpoint(self._stem, images, use_reentrant=False, context_fn=lambda: contexts)
+        return (self.layer4(self.layer3(self.layer2(self.layer1(maps)))),)
+
+    def _stem(self, images: Tensor) -> Tensor:
+        return self.maxpool(self.relu(self.norm1(self.conv1(images))))
