@@ -18,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if not arguments.model.is_file():
+        raise InputError(f"{arguments.model} is not a file. Give a trained model, such as W/model.pth.")
     out = arguments.out or arguments.model.with_suffix(".onnx")
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise InputError(f"--out is {out}. Make it a file whose name ends in .onnx.")

@@ -44,7 +44,7 @@ def import_parts(arguments: argparse.Namespace) -> None:
     for module in arguments.imports:
         try:
             import_module(module)
-        except ImportError as error:
+        except (ImportError, TypeError, ValueError) as error:  # the last two for names like ./parts.py
             raise InputError(f"--import {module}: {error}. Check it and PYTHONPATH.") from None
 
 

@@ -1,5 +1,7 @@
 """`model.pth` and training checkpoints: tensors and plain data only. docs/formats.md lists the keys."""
 
+import io
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,10 @@ FORMAT_VERSION = 1
 
 
 def write_checkpoint(path: Path, content: Mapping[str, Any]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        torch.save(plain(content), file)
+    saved = io.BytesIO()  # straight into a file, PyTorch would hide a full disk behind an error of its own
+    torch.save(plain(content), saved)
+    with replacing(path) as draft:
+        draft.write_bytes(saved.getbuffer())
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -30,7 +34,18 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {version}, newer than this bev_plugins reads. Upgrade the package."
         )
+    if not _is_intact(path):
+        raise InputError(f"{path} is damaged: its checksums do not match. Copy it again.")
     return checkpoint
+
+
+def _is_intact(path: Path) -> bool:
+    """PyTorch writes a checksum for each tensor, but never reads it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except Exception:  # a damaged header can raise anything
+        return False
 
 
 def numbered_checkpoints(folder: Path, unit: str) -> dict[int, Path]:

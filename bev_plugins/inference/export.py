@@ -15,7 +15,7 @@ from ..errors import InputError, require_extra
 from ..files import replacing
 from ..frames import spread_evenly
 from ..scene import Scene
-from .exported import METADATA_KEY, ONNX_FORMAT_VERSION
+from .exported import BLANK_CHECKSUM, CHECKSUM_KEY, METADATA_KEY, ONNX_FORMAT_VERSION, sealed
 from .loading import read_model
 from .networks import Network
 from .predictor import Predictor, images_of
@@ -59,9 +59,10 @@ def write_onnx(predictor: Predictor, out: Path, batches: Iterator[dict[str, Any]
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(rig[name].numpy(), name) for name in rig)
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with this machine's paths
-    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(_description(predictor))})
+    metadata = {METADATA_KEY: json.dumps(_description(predictor)), CHECKSUM_KEY: BLANK_CHECKSUM}
+    onnx.helper.set_model_props(graph, metadata)
     with replacing(out) as draft:
-        draft.write_bytes(graph.SerializeToString())
+        draft.write_bytes(sealed(graph.SerializeToString()))
 
 
 def _description(predictor: Predictor) -> dict[str, Any]:

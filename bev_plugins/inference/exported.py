@@ -1,5 +1,6 @@
 """Running an ONNX file that `bev-plugins export` wrote. docs/formats.md describes it."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +14,15 @@ from ..models.detectors.base import Rig
 from .predictor import Predictor
 
 METADATA_KEY = "bev_plugins"
+CHECKSUM_KEY, BLANK_CHECKSUM = "sha256", "the checksum goes here".ljust(64, ".")
 ONNX_FORMAT_VERSION = 1
+NEEDED = {"model", "score_threshold", "feature_size"}
 AGAIN = "Export it again with --scene, or predict with its model.pth."
+
+
+def sealed(content: bytes) -> bytes:
+    """A file's bytes, with their own digest in place of `BLANK_CHECKSUM`."""
+    return content.replace(BLANK_CHECKSUM.encode(), hashlib.sha256(content).hexdigest().encode())
 
 
 class OnnxNetwork:
@@ -28,16 +36,22 @@ class OnnxNetwork:
             "session.intra_op.allow_spinning", "0"
         )  # the decoders need the cores
         self.path, content = path, path.read_bytes()
+        broken = InputError(f"{path} is not a whole file from `bev-plugins export`. Export again.")
         try:
             self.session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
-            self.description = json.loads(self.session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            metadata = self.session.get_modelmeta().custom_metadata_map
+            self.description = json.loads(metadata[METADATA_KEY])
             version = int(self.description["format_version"])
         except Exception:  # the runtime's errors share no base class
-            raise InputError(f"{path} is not a whole file from `bev-plugins export`. Export again.") from None
+            raise broken from None
         if version > ONNX_FORMAT_VERSION:
             raise InputError(
                 f"{path} has format {version}, newer than this bev_plugins. Upgrade the package."
             )
+        checksum = metadata.get(CHECKSUM_KEY)
+        altered = checksum and sealed(content.replace(checksum.encode(), BLANK_CHECKSUM.encode())) != content
+        if altered or not self.description.keys() >= NEEDED:
+            raise broken
         self.shapes = {each.name: each.shape for each in self.session.get_overridable_initializers()}
 
     def __call__(self, images: Tensor, rig: Rig) -> Sequence[Tensor]:

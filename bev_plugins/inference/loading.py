@@ -1,6 +1,7 @@
 """A model that is ready to predict, from its file alone."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from ..engine.checkpoint import read_checkpoint
 from ..errors import InputError
 from ..geometry import Camera, Ground
+from ..limits import LONGEST_IMAGE_SIDE, MOST_CAMERAS
 from ..models.weights import load_strictly
 from .exported import ExportedPredictor, OnnxNetwork
 from .predictor import Predictor
@@ -69,9 +71,10 @@ def _load_exported(path: Path) -> Predictor:
 
 
 def _site(stored: Mapping[str, Any], path: Path) -> tuple[tuple[int, int], tuple[Camera, ...], Ground]:
-    try:
+    with suppress(LookupError, TypeError, ValueError):
         height, width = stored["input_size"]
-        ground = Ground(**stored["ground"])
-        return (height, width), tuple(map(Camera.from_dict, stored["cameras"])), ground
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path} does not describe its cameras. Copy it again.") from None
+        cameras, ground = tuple(map(Camera.from_dict, stored["cameras"])), Ground(**stored["ground"])
+        sides_fit = all(type(side) is int and 0 < side <= LONGEST_IMAGE_SIDE for side in (height, width))
+        if sides_fit and 0 < len(cameras) <= MOST_CAMERAS and (ground.low < ground.high).all():
+            return (height, width), cameras, ground
+    raise InputError(f"{path} does not describe its cameras. Copy it again.")

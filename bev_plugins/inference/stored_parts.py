@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+from mmengine.model import BaseModel
 from mmengine.registry import DefaultScope
 
 from ..errors import InputError
@@ -15,37 +17,52 @@ PLAIN_LAYERS = (
     *(f"mmdet.models.{kind}." for kind in ("backbones", "necks", "layers", "losses")),
     "mmcv.cnn.",
 )
+DROPPED = ("init_cfg", "pretrained", "_scope_")
+IMPORT_BY_NAME = "mmengine.registry.registry.get_object_from_string"  # what a registry tries last
 
 
 def build_stored(model: Mapping[str, Any], path: Path) -> Any:
     """The detector, with random weights. Nothing is imported or downloaded."""
     vetted = _vetted(model, path)
     try:
-        with DefaultScope.overwrite_default_scope("mmdet"):
-            return MODELS.build(vetted)
-    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        with DefaultScope.overwrite_default_scope("mmdet"), patch(IMPORT_BY_NAME, return_value=None):
+            detector = MODELS.build(vetted)
+    except InputError:
+        raise
+    except Exception as error:  # a constructor can raise anything
         raise InputError(f"{path} describes no working model ({error!r}). Copy it again.") from None
+    if not isinstance(detector, BaseModel):
+        raise InputError(f"{path} describes no detector. Give a file that `bev-plugins train` wrote.")
+    return detector
 
 
 def _vetted(node: Any, path: Path) -> Any:
+    if isinstance(node, Mapping):
+        if "type" in node:
+            _require_harmless(str(node["type"]), path)
+        return {_vetted(key, path): _vetted(value, path) for key, value in node.items() if key not in DROPPED}
     if isinstance(node, list | tuple):
         return [_vetted(item, path) for item in node]
-    if not isinstance(node, Mapping):
-        return node
-    if "type" in node and not _is_harmless(str(node["type"])):
+    if isinstance(node, str):
+        # Layers look up other options too, as ConvModule does its `padding_mode`, and call what they find.
+        if "." in node or node in _registered():
+            _require_harmless(node, path)
+    elif not isinstance(node, int | float | None):
+        raise InputError(f"{path} describes its model with more than plain data. Train it again.")
+    return node
+
+
+def _registered() -> dict[str, Any]:
+    """By name alone: `MODELS.get` would import whatever a dotted name asks for."""
+    return {**MODELS.root.module_dict, **TASK_UTILS.module_dict, **MODELS.module_dict}
+
+
+def _require_harmless(name: str, path: Path) -> None:
+    part = _registered().get(name.removeprefix("mmdet."))
+    if part is None or (
+        part.__module__.startswith(UPSTREAM) and not part.__module__.startswith(PLAIN_LAYERS)
+    ):
         raise InputError(
-            f"{path} needs the part '{node['type']}', which is not among the registered layers. "
+            f"{path} needs the part {name!r}, which is not among the registered layers. "
             "If you trust it, import its module first, as with --import MODULE."
         )
-    dropped = ("init_cfg", "pretrained", "_scope_")
-    return {key: _vetted(value, path) for key, value in node.items() if key not in dropped}
-
-
-def _is_harmless(name: str) -> bool:
-    # By name alone: `MODELS.get` would import whatever a dotted name asks for.
-    part = {**MODELS.root.module_dict, **TASK_UTILS.module_dict, **MODELS.module_dict}.get(
-        name.removeprefix("mmdet.")
-    )
-    return part is not None and (
-        part.__module__.startswith(PLAIN_LAYERS) or not part.__module__.startswith(UPSTREAM)
-    )

@@ -2,6 +2,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
@@ -99,6 +100,8 @@ def test_the_single_camera_model_exports(tmp_path):
 
 def test_refusals_name_the_mend(trained, exported, refusal, tmp_path, monkeypatch):
     model, out = trained / "model.pth", tmp_path / "m.onnx"
+    assert "not a file" in refusal("export", ".")
+    assert "PYTHONPATH" in refusal("export", model, "--import", "./parts.py")
     assert "--overwrite" in refusal("export", model, "--out", exported)
     assert "--scene" in refusal("export", model, "--out", out, "--int8")
     monkeypatch.setitem(sys.modules, "onnxscript", None)
@@ -130,3 +133,12 @@ def test_a_model_trained_on_many_cameras_needs_a_calibration(tmp_path, refusal):
         load_model(tmp_path / "model.pth", calibrated=False)
     with torch.inference_mode():
         assert load_model(tmp_path / "model.pth").cameras
+
+
+def test_one_wrong_bit_in_an_export_is_noticed(exported, tmp_path):
+    content = bytearray(exported.read_bytes())
+    largest = max(onnx.load(exported).graph.initializer, key=lambda weight: len(weight.raw_data))
+    content[content.index(largest.raw_data)] ^= 1
+    (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(InputError, match="not a whole file"):
+        load_model(tmp_path / "m.onnx")

@@ -1,0 +1,67 @@
+"""Model files that are hostile, mangled or damaged."""
+
+import pytest
+import torch
+
+from bev_plugins.engine.checkpoint import plain
+from bev_plugins.engine.config import load_config, shipped_configs
+from bev_plugins.errors import InputError
+from bev_plugins.inference.loading import load_model
+from bev_plugins.inference.stored_parts import _vetted
+from tests.helpers import CHECKOUT
+
+SOURCE = CHECKOUT / "tests/fixtures/dense_v1.pth"
+CONV = dict(type="ConvModule", in_channels=3, out_channels=3, kernel_size=1)
+
+
+def refusal_of(folder, parts=(), **changes):
+    stored = torch.load(SOURCE, weights_only=True)
+    stored["model"].update(parts)
+    torch.save(stored | changes, folder / "model.pth")
+    with pytest.raises(InputError, match=r"model\.pth") as refusal:
+        load_model(folder / "model.pth")
+    return str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["os.mkdir", "BertModel"])
+def test_an_option_cannot_name_something_to_call(name, tmp_path):
+    backbone = CONV | dict(padding_mode=name, padding=str(tmp_path / "canary"))
+    assert "not among the registered layers" in refusal_of(tmp_path, dict(backbone=backbone))
+    assert not (tmp_path / "canary").exists()
+
+
+def test_an_option_cannot_name_a_module_to_import(tmp_path, monkeypatch):
+    (tmp_path / "stowaway.py").write_text(f"open({str(tmp_path / 'canary')!r}, 'w').close()")
+    monkeypatch.syspath_prepend(tmp_path)
+    refusal_of(tmp_path, dict(backbone=CONV | dict(padding_mode="stowaway")))
+    assert not (tmp_path / "canary").exists()
+
+
+def test_every_shipped_model_passes_the_vetting():
+    for name in shipped_configs():
+        if not name.endswith(("_multiviewx", "_terrace")):  # the same parts as on Wildtrack
+            assert _vetted(plain(load_config(name).model), name)["type"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (dict(input_size=["a", None]), "cameras"),
+        (dict(input_size=[0, -4]), "cameras"),
+        (dict(cameras=[]), "cameras"),
+        (dict(model=CONV), "no detector"),
+        (dict(parts=dict(backbone=CONV | dict(out_channels=-1))), "no working model"),
+        (dict(parts=dict(backbone={"os.mkdir"})), "plain data"),
+    ],
+)
+def test_a_mangled_description_is_refused(changes, cause, tmp_path):
+    assert cause in refusal_of(tmp_path, **changes)
+
+
+def test_one_wrong_bit_in_the_weights_is_noticed(tmp_path):
+    content = bytearray(SOURCE.read_bytes())
+    weight = torch.load(SOURCE, weights_only=True)["state_dict"]["head.heatmap.weight"]
+    content[content.index(weight.numpy().tobytes())] ^= 1
+    (tmp_path / "model.pth").write_bytes(content)
+    with pytest.raises(InputError, match="checksums"):
+        load_model(tmp_path / "model.pth")
