@@ -1,11 +1,14 @@
 """Reading and writing files, so that a failure names the file and leaves nothing half written."""
 
+import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_text(path: Path) -> str:
@@ -18,13 +21,27 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def needing_room(path: Path) -> Iterator[None]:
+    """Names `path` if the block fills the disk. The system's own error names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Make room, or choose another place."
+        ) from None
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write to, which takes the place of `path` only once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        yield draft
-        draft.replace(path)
+        with needing_room(path):
+            yield draft
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -42,11 +59,12 @@ def growing_file(path: Path, header: str) -> Iterator[Callable[[str], None]]:
         def append(text: str) -> None:
             whole, rest = file.tell(), text.encode()
             try:
-                while rest:
-                    rest = rest[file.write(rest) :]
-            except OSError as error:
-                file.truncate(file.seek(whole))
-                raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+                with needing_room(path):
+                    while rest:
+                        rest = rest[file.write(rest) :]
+            finally:
+                if rest:
+                    file.truncate(file.seek(whole))
 
         append(header)
         yield append

@@ -1,8 +1,12 @@
 """Running a loaded config."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from mmengine import Config
@@ -10,6 +14,7 @@ from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
 from ..errors import InputError
+from ..files import NO_ROOM, needing_room
 from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
 
@@ -33,19 +38,32 @@ def train(cfg: Config) -> Runner:
         raise InputError(
             "AmpOptimWrapper needs a GPU. Use OptimWrapper: bfloat16 is on wherever a CPU has it."
         )
-    runner = RUNNERS.build(cfg)
-    try:
+    with _runner(cfg) as runner:
         runner.train()
-    finally:
-        runner.visualizer.close()
     return runner
 
 
 def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
     cfg = deepcopy(cfg)
     cfg.load_from, cfg.resume = str(checkpoint), False
-    runner = RUNNERS.build(cfg)
-    try:
+    with _runner(cfg) as runner:
         return runner.test()
-    finally:
-        runner.visualizer.close()
+
+
+@contextmanager
+def _runner(cfg: Config) -> Iterator[Runner]:
+    """A full disk is one error here. The log and TensorBoard's thread would each print tracebacks too."""
+    report = threading.excepthook
+
+    def unless_full(failure: threading.ExceptHookArgs) -> None:
+        if getattr(failure.exc_value, "errno", None) not in NO_ROOM:
+            report(failure)
+
+    with (
+        needing_room(Path(cfg.work_dir)),
+        patch("logging.raiseExceptions", False),
+        patch("threading.excepthook", unless_full),
+    ):
+        runner = RUNNERS.build(cfg)
+        with closing(runner.visualizer):
+            yield runner

@@ -9,6 +9,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from ..files import needing_room
 from ..geometry import Camera, Ground
 from .outlines import outlines, sizes
 from .stature import USUAL_STATURE
@@ -60,7 +61,7 @@ class BoxStore:
         if key not in self._known or self._known[key][0] < GOOD_ENOUGH * size[1]:
             method = cv2.INTER_AREA if size[1] < image.shape[1] else cv2.INTER_CUBIC
             boxes = self.detector(cv2.resize(image, size[::-1], interpolation=method)).round(5)
-            with self.path.open("a") as file:
+            with needing_room(self.path), self.path.open("a") as file:
                 file.write("\n" + json.dumps([key, size[1], boxes.tolist()]))
             self._known[key] = size[1], boxes
         height, width = image.shape[:2]

@@ -45,10 +45,11 @@ def choose_frames(scene: Scene, among: FrameRanges | None, count: int | None) ->
 def label_scene(scene: Scene, frames: Sequence[int], store: BoxStore) -> Labels:
     """Refuses a scene whose calibration the boxes contradict. They stay in the store for the next try."""
     sizes = {camera.name: input_size(camera, scene.ground) for camera in scene.cameras}
-    boxes = {
-        instant.frame: {name: store.boxes(image, sizes[name]) for name, image in instant.images.items()}
-        for instant in tqdm(scene.instants(set(frames)), "Detecting", len(frames), unit="frame")
-    }
+    with tqdm(scene.instants(set(frames)), "Detecting", len(frames), unit="frame") as instants:
+        boxes = {
+            instant.frame: {name: store.boxes(image, sizes[name]) for name, image in instant.images.items()}
+            for instant in instants
+        }
     stature = estimate_stature(scene.cameras, list(boxes.values())) or USUAL_STATURE
     mend = "Run `bev-plugins check` on it, mend it, and label again; the detector's work is kept."
     if not STATURES[0] < stature < STATURES[1]:

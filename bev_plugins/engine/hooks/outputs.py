@@ -37,20 +37,17 @@ class OutputFilesHook(Hook):
                 for n, path in numbered_checkpoints(folder, unit).items()
                 if n > reached[unit]
             ]
-        if earlier or not continues or runner.iter < runner.max_iters:
-            earlier += [folder / name for name in RESULTS if (folder / name).exists()]
+        self._makes_new_model = bool(earlier) or not continues or runner.iter < runner.max_iters
+        if self._makes_new_model:
+            earlier += _results(folder)
         if earlier:
-            shelf = folder / "earlier" / runner.timestamp
-            while shelf.exists():
-                shelf = shelf.with_name(f"{shelf.name}+")
-            shelf.mkdir(parents=True)
-            for path in earlier:
-                path.rename(shelf / path.name)
-            runner.logger.info(f"Moved an earlier run's files to {shelf}")
+            _shelve(runner, earlier)
 
     @master_only
     def after_train(self, runner: Runner) -> None:
         path = Path(runner.work_dir, "model.pth")
+        if self._makes_new_model and path.exists():  # another run has finished here meanwhile
+            _shelve(runner, _results(path.parent))
         with averaged_weights(runner):
             write_checkpoint(path, describe_model(runner))
         runner.logger.info(f"Saved {path}")
@@ -64,3 +61,17 @@ class OutputFilesHook(Hook):
     def after_test_epoch(self, runner: Runner, metrics: dict[str, Any]) -> None:
         scores = {name: value for name, value in metrics.items() if "/" in name}  # not the loader's timings
         write_text(Path(runner.work_dir, "metrics.json"), json.dumps(scores, indent=2) + "\n")
+
+
+def _results(folder: Path) -> list[Path]:
+    return [folder / name for name in RESULTS if (folder / name).exists()]
+
+
+def _shelve(runner: Runner, paths: list[Path]) -> None:
+    shelf = Path(runner.work_dir, "earlier", runner.timestamp)
+    while shelf.exists():
+        shelf = shelf.with_name(f"{shelf.name}+")
+    shelf.mkdir(parents=True)
+    for path in paths:
+        path.rename(shelf / path.name)
+    runner.logger.info(f"Moved an earlier run's files to {shelf}")
