@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import math
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from ..errors import InputError
@@ -15,7 +15,7 @@ ROWS = {
     "train_step_ms": "Training step, ms",
     "train_peak_mb": "  peak memory, MB",
 }
-LIMITS = {"cameras": 64, "people": 5000, "area": 100, "seconds": math.inf}
+LIMITS = {"cameras": 64, "people": 5000, "area": 100, "seconds": 3600}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
 
     load = make_workload(cfg, arguments.people, arguments.cameras, arguments.area)
     parts = {"training", "baseline"} - set(arguments.skip)
-    figures = compare(cfg, load, arguments.seconds, parts, arguments.export)
+    try:
+        figures = compare(cfg, load, arguments.seconds, parts, arguments.export)
+    except BrokenExecutor:
+        raise InputError(
+            "A timed process was killed, most likely for lack of memory. Add --skip baseline training."
+        ) from None
     print(json.dumps(figures) if arguments.json else _table(figures))
 
 

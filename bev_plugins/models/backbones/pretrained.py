@@ -9,6 +9,10 @@ from ...registry import WEIGHT_INITIALIZERS
 from ..weights import load_strictly, read_weights_file
 
 HUB_SCHEME = "hf://"
+BY_HAND = (
+    "add --cfg-options model.backbone.init_cfg.checkpoint=FILE "
+    "(for a pose network's, model.pose_net.backbone.init_cfg.checkpoint)"
+)
 
 
 def find_weights(checkpoint: str, mend: str) -> Path:
@@ -40,7 +44,7 @@ class PretrainedBackbone:
         self.checkpoint, self.prefix = checkpoint, prefix
 
     def __call__(self, backbone: nn.Module) -> None:
-        path = find_weights(self.checkpoint, "set that backbone's init_cfg.checkpoint=FILE")
+        path = find_weights(self.checkpoint, BY_HAND)
         weights = read_weights_file(path)
         weights = weights.get("state_dict", weights)
         if self.prefix:
