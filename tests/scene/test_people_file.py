@@ -46,6 +46,11 @@ def test_rows_keep_millimetres_and_leave_unconfirmed_ids_blank(saved):
         "frame;time;id;x;y;score\n0;0;;1,234;-2,345;0,875\n0;0;;3,456;4,567;1\n5;5;;;;\n9;9;;7,891;1,001;1",
         "Y (m),X (m),Frame\n-2.345,1.234,0\n,,5\n1.001,7.891,9\n4.567,3.456,0",
         "frame\tx\ty\n0\t1.234\t-2.345\n0\t3.456\t4.567\n5\t\t\n9\t7.891\t1.001",
+        "frame;x;y\n0;1,234;-2,345\n0;3,456;4,567\n5;;\n9;7,891;1,001",
+        text_of(PEOPLE).replace("-", "\N{MINUS SIGN}") + "#9,9,,1,1,1\n# TODO!\n#NOTE on frame 9",
+        "# frame,y,x\n0,-2.345,1.234\n0,4.567,3.456\n5,,\n9,1.001,7.891",
+        "# columns: frame x y\n0,1.234,-2.345\n0,3.456,4.567\n5,,\n9,7.891,1.001",
+        "Frame by frame\n0,1.234,-2.345\n0,3.456,4.567\n5,,\n9,7.891,1.001",
         "0,1.234,-2.345\n0,3.456,4.567\n5,,\n9,7.891,1.001\n9,,",
     ],
 )
@@ -62,7 +67,14 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, text):
         (HEADER + "0,0.000", "line 2, has 2 columns"),
         ("frame time id x y score\n0 0.0 1.5 2.5 0.9", "line 2, has 5 columns"),
         ("frame;x;y\n2.000;1,5;2", "line 2: among decimal commas"),
-        ("frame;x;y\n0;1,234;2", "line 2: '1,234'"),
+        ("frame;x;y\n0;1,234;2", "line 2: '1,234' has a decimal comma, or thousands"),
+        ("frame;x;y\n0;1,234;5,678\n0;1.5;2", "line 2: '1,234'"),
+        ('frame,x,y\n0,"1,234","5,678"', "line 2: '1,234'"),
+        ("frame,x,y\n0,1,2\n#N/A,1,2", "line 3: '#N/A'"),
+        ("frame;x;y\n#BEZUG!;1;2", "line 2: '#BEZUG!'"),
+        ("frame\tx\ty\n0\t#DIV/0!\t#NAME?", "line 2: '#DIV/0!'"),
+        ("frame,id,x\n0,1,2.5", "line 1: the header needs one column 'y'"),
+        ("Gate\ntime,x,y\n4,1,2.5", "line 2: the header needs one column 'frame'"),
     ],
 )
 def test_a_row_that_could_be_misread_is_named(saved, text, cause):
