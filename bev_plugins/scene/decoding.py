@@ -7,6 +7,7 @@ import numpy as np
 from av.container import InputContainer
 
 from ..errors import InputError
+from ..images import to_8_bits
 
 
 def packets(container: InputContainer) -> Iterator[av.Packet]:
@@ -19,7 +20,8 @@ def packets(container: InputContainer) -> Iterator[av.Packet]:
 
 def to_image(frame: av.VideoFrame, source: object) -> np.ndarray:
     """(H, W, 3) uint8 RGB, turned as a player shows it."""
-    image = frame.to_ndarray(format="rgb24")
+    is_deep = frame.format.components[0].bits == 16
+    image = to_8_bits(frame.to_ndarray(format="rgb48le" if is_deep else "rgb24"))
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
         (a, b, _), (c, d, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
         if (a or d) and (b or c):

@@ -194,6 +194,19 @@ def test_grey_deep_and_resized_images(tmp_path, caplog):
     assert "128 x 96" in caplog.text
 
 
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_a_sensor_that_fills_only_the_low_bits_gives_the_same_picture(tmp_path, bits):
+    grey = picture(5)[..., 0]
+    levels = grey.astype(np.uint16) << (bits - 8)
+    (tmp_path / "a").mkdir()
+    cv2.imwrite(str(tmp_path / "a" / "0.png"), levels)
+    with av.open(str(tmp_path / "b.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 1, width=grey.shape[1], height=len(grey), pix_fmt="gray16le")
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(levels, "gray16le")), *stream.encode()])
+    (instant,) = read_scene(scene_of(tmp_path, {"a": "a", "b": "b.mkv"}, fps=1)).instants()
+    assert (instant.images["a"] == grey[..., None]).all() and (instant.images["b"] == grey[..., None]).all()
+
+
 def test_memory_is_flat_and_threads_end_with_the_reading(tmp_path):
     write_video(tmp_path / "a.mp4", 250, size=(96, 128))
     scene = read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": "a.mp4"}, (96, 128)))
