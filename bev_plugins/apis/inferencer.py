@@ -1,6 +1,5 @@
 """Load a model, call it, and get people's positions."""
 
-import logging
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +11,11 @@ from ..errors import InputError
 from ..geometry import Camera, Ground, bev_window
 from ..inference.loading import load_model
 from ..scene import read_scene
-from ..scene.description import read_description
+from ..scene.description import require_cameras
+from ..scene.playback import Absences
 from ..tracking import PointTracker
 from .overlap import read_ahead
-from .pictures import Pictures, fitted, named_images, require_known
+from .pictures import Pictures, fitted, named_images
 from .result import People
 
 EDGE = 0.1  # metres outside the ground within which a person is taken to stand on its edge
@@ -63,7 +63,7 @@ class BEVInferencer:
         site = self.scene or self.model
         rig = {camera.name: camera for camera in calibrated or site.cameras}
         if self.scene is None and names:
-            require_known(names, rig)
+            require_cameras(names, rig, model)
             rig = {name: rig[name] for name in names}
         self.cameras = tuple(rig[name] for name in sorted(rig))
         self.ground, detector = ground or site.ground, self.model.detector
@@ -71,10 +71,9 @@ class BEVInferencer:
             not ground and detector.predicts_camera and detector.pose_net.predicts_pose
         )
         self._arranged = self.model.arrange(self.cameras)  # may add cameras that never have a picture
-        self._reported: set[str] = set()
-        if self.scene is not None and not names:  # the scene reports those that it lists
-            listed = {entry.name for entry in read_description(self.scene.path).cameras}
-            self._report_absent({camera.name for camera in self._arranged} - listed)
+        self._absences = self.scene.absences if self.scene else Absences()
+        if self.scene and not names:
+            self._report_absent({camera.name for camera in self._arranged} - rig.keys())
 
     def __call__(self, pictures: Pictures) -> People:
         """The people in one instant: an RGB array or a file for each camera's name, or a lone camera's."""
@@ -102,9 +101,8 @@ class BEVInferencer:
         return images
 
     def _report_absent(self, names: set[str]) -> None:
-        for name in sorted(names - self._reported):
-            self._reported.add(name)
-            logging.getLogger("bev_plugins").warning(f"Camera '{name}' has no picture. The others carry on.")
+        for name in sorted(names):
+            self._absences.report(name, "has no picture.")
 
     def _prepare(self, frame: int, time: float, images: Mapping[str, np.ndarray]) -> _Prepared:
         ordered = [images.get(camera.name) for camera in self._arranged]

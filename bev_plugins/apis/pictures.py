@@ -6,20 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, did_you_mean
+from ..errors import InputError
 from ..geometry import Camera
-from ..images import read_image
+from ..images import read_image, to_8_bits
+from ..scene.description import require_cameras
 
 Picture = np.ndarray | str | PathLike[str]
 Pictures = Mapping[str, Picture | None] | Picture
 ROUNDING = 1.0  # pixels by which a scaled picture's side may miss its proportion
-
-
-def require_known(names: Collection[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            hint = did_you_mean(str(name), known) or did_you_mean(str(name).upper(), known)
-            raise InputError(f"There is no camera '{name}', only {', '.join(known)}.{hint}")
 
 
 def named_images(pictures: Pictures, names: Collection[str]) -> dict[str, np.ndarray]:
@@ -29,7 +23,7 @@ def named_images(pictures: Pictures, names: Collection[str]) -> dict[str, np.nda
             example = ", ".join(f"'{name}': image" for name in names)
             raise InputError(f"Cameras are matched by name. Give the pictures as {{{example}}}.")
         pictures = dict.fromkeys(names, pictures)
-    require_known(pictures, names)
+    require_cameras(pictures, names, "This inferencer")
     images = {name: _image(name, picture) for name, picture in pictures.items() if picture is not None}
     if not images:
         raise InputError(f"No camera has a picture. Give one for at least one of {', '.join(names)}.")
@@ -58,6 +52,5 @@ def _image(name: str, picture: Picture) -> np.ndarray:
             f"The picture of camera '{name}' is {np.shape(picture)} {image.dtype}. "
             "Make it (H, W, 3) RGB or (H, W) grey, in uint8 or uint16."
         )
-    if image.dtype == np.uint16:
-        image = (image >> 8).astype(np.uint8)
+    image = to_8_bits(image)
     return np.ascontiguousarray(image.repeat(3, 2) if image.shape[2] == 1 else image)

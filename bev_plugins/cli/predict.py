@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..apis.inferencer import BEVInferencer
     from ..apis.outputs import write_outputs
     from ..apis.stopping import stopping_like_ctrl_c
+    from .progress import warnings_above_the_bar
 
     import_parts(arguments)
     inferencer = BEVInferencer(
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--frames names no frame of {scene.path}, which runs from {first} to {last}.")
     extras = [name for name in EXTRAS if getattr(arguments, name)]
     results = tqdm(inferencer.stream(frames), "Predicting", total, unit="frame", mininterval=1, delay=1)
-    with stopping_like_ctrl_c(), results:
+    with stopping_like_ctrl_c(), results, warnings_above_the_bar():
         count = write_outputs(results, folder, scene, extras, arguments.overwrite)
     if not count:
         raise InputError(f"{scene.path} gave no pictures. Check its sources.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +55,14 @@ def scene_file(path: str | Path) -> Path:
     """The file itself, or a folder's scene.yaml."""
     path = Path(path).expanduser()
     return path / DEFAULT_SCENE if path.is_dir() else path
+
+
+def require_cameras(names: Iterable[str], known: Collection[str], owner: object) -> None:
+    """Refuses a name that is not among those of `owner`."""
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(str(name), known) or did_you_mean(str(name).upper(), known)
+            raise InputError(f"{owner} has no camera '{name}', only {', '.join(known)}.{hint}")
 
 
 def read_description(path: Path) -> Description:

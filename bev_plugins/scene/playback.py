@@ -35,13 +35,15 @@ class Absences:
     def __init__(self) -> None:
         self._reported: set[str] = set()
 
+    def report(self, name: str, message: str) -> None:
+        if name not in self._reported:
+            self._reported.add(name)
+            logging.getLogger("bev_plugins").warning(f"Camera '{name}' {message} Any others carry on.")
+
     def present(self, frame: int, pictures: Mapping[str, Picture]) -> dict[str, np.ndarray]:
         for name, picture in pictures.items():
-            if isinstance(picture, InputError) and name not in self._reported:
-                self._reported.add(name)
-                logging.getLogger("bev_plugins").warning(
-                    f"Camera '{name}' has no picture for frame {frame}. {picture} Any others carry on."
-                )
+            if isinstance(picture, InputError):
+                self.report(name, f"has no picture for frame {frame}. {picture}")
         return {name: picture for name, picture in pictures.items() if isinstance(picture, np.ndarray)}
 
 

@@ -1,15 +1,17 @@
 """Opening what a scene file names."""
 
 import logging
+import unicodedata
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..errors import InputError, did_you_mean
+from ..errors import InputError
 from ..geometry import Camera, camera_fault, camera_from_points, read_calibration, read_point_pairs
 from .addresses import Address
-from .description import CameraEntry, Description, read_description, scene_file
+from .description import CameraEntry, Description, read_description, require_cameras, scene_file
 from .image_folder import ImageFolder
+from .playback import Absences
 from .recording import Recording
 from .scene import Scene
 from .stream import Stream, open_address
@@ -29,7 +31,9 @@ def read_scene(
         checked: Refuses a camera that cannot be watching the ground.
     """
     description = read_description(scene_file(path))
-    entries = _chosen(description, names)
+    names = [unicodedata.normalize("NFC", name) for name in names or ()]  # as the description has them
+    require_cameras(names, [entry.name for entry in description.cameras], description.path)
+    entries = [entry for entry in description.cameras if not names or entry.name in names]
     # Cameras that were not chosen still set the clock, but none is connected to for that.
     needed = [e for e in description.cameras if e in entries or not isinstance(e.source, Address)]
     if description.fps is None and (folder := next(filter(_is_folder, needed), None)):
@@ -41,25 +45,19 @@ def read_scene(
     results = {name: future.result() for name, future in opened.items()}
     sources = {name: each for name, each in results.items() if not isinstance(each, InputError)}
     entries, failed = [e for e in entries if e.name in sources], [e for e in entries if e.name not in sources]
+    absences = Absences()
     for entry in failed:
-        message = f"Camera '{entry.name}' of {description.path}: {results[entry.name]}"
+        message = f"of {description.path}: {results[entry.name]}"
         if not (lenient and entries):
-            raise InputError(message)
-        logging.getLogger("bev_plugins").warning(f"{message} The other cameras carry on.")
+            raise InputError(f"Camera '{entry.name}' {message}")
+        absences.report(entry.name, message)
     _check_streams(description, entries, sources)
     cameras = [_calibrate(entry, sources[entry.name].size) for entry in entries]
     for camera in cameras if checked else []:
         if fault := camera_fault(camera, description.ground):
             raise InputError(f"{description.path}: {fault} 'bev-plugins check' draws the calibration.")
-    return Scene(description, cameras, {e.name: sources[e.name] for e in entries}, _fps(description, sources))
-
-
-def _chosen(description: Description, names: Collection[str] | None) -> list[CameraEntry]:
-    known = [entry.name for entry in description.cameras]
-    for name in sorted(set(names or ()) - set(known)):
-        hint = did_you_mean(name, known) or f" It has {', '.join(known)}."
-        raise InputError(f"{description.path} has no camera '{name}'.{hint}")
-    return [entry for entry in description.cameras if not names or entry.name in names]
+    chosen = {entry.name: sources[entry.name] for entry in entries}
+    return Scene(description, cameras, chosen, _fps(description, sources), absences)
 
 
 def _is_folder(entry: CameraEntry) -> bool:

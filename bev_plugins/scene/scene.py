@@ -24,6 +24,7 @@ class Scene:
         zones: By name, (P, 2) polygons in metres.
         point_files: For each camera calibrated from pairs, their file and its unit in metres.
         spans: The first and last second of each recording. Live streams have none.
+        absences: Knows which cameras have been reported as lost.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Scene:
         cameras: Sequence[Camera],
         sources: Mapping[str, Recording | Stream],
         fps: float,
+        absences: Absences,
     ) -> None:
         self.path, self.ground, self.fps = description.path, description.ground, fps
         self.labels, self.zones, self.cameras = description.labels, description.zones, tuple(cameras)
@@ -43,7 +45,7 @@ class Scene:
         for name, recording in self._recordings.items():
             first, last = (recording.times[[0, -1]] + self._entries[name].offset).tolist()
             self.spans[name] = first, last
-        self._absences = Absences()
+        self.absences = absences
 
     @cached_property
     def frames(self) -> Sequence[int]:
@@ -66,7 +68,7 @@ class Scene:
             watch(self._streams, self.fps, frames) if self._streams else self._play(frames)
         ) as shots:
             for frame, pictures in shots:
-                if images := self._absences.present(frame, pictures):
+                if images := self.absences.present(frame, pictures):
                     yield Instant(frame, frame / self.fps, images)
 
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:

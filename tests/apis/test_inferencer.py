@@ -61,6 +61,11 @@ def test_files_arrays_and_any_order_agree(inferencer, images, site):
     )
 
 
+def test_an_array_of_12_bits_gives_the_same_people(inferencer, images):
+    deep = inferencer({name: image.astype(np.uint16) << 4 for name, image in images.items()})
+    assert len(deep) and deep.positions.tolist() == inferencer(images).positions.tolist()
+
+
 def test_a_scaled_picture_rescales_its_camera(inferencer, images):
     larger = inferencer(images | {"C2": cv2.resize(images["C2"], (333, 200), interpolation=cv2.INTER_CUBIC)})
     assert cdist(inferencer(images).positions, larger.positions).min(1).max() < 0.2
@@ -156,6 +161,8 @@ def test_a_model_with_weights_for_each_camera_matches_them_by_name(site, tmp_pat
     )
     assert len(first) and first.positions.tolist() == second.positions.tolist()
     assert caplog.text.count("'C4'") == 2  # once for each
+    BEVInferencer(tmp_path / "fixed.pth", site.edited(lambda scene: scene["cameras"][1].update(source="x")))
+    assert caplog.text.count("'C2'") == 1
     with pytest.raises(InputError, match="Did you mean 'C2'"):
         BEVInferencer(
             tmp_path / "fixed.pth", site.edited(lambda scene: scene["cameras"][1].update(name="C22"))

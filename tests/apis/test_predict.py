@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
+import tqdm
 
 from bev_plugins import BEVInferencer
 from bev_plugins.apis import outputs
@@ -77,7 +78,7 @@ def test_bad_options_are_refused_before_anything_is_written(model, site, tmp_pat
     bare = site.edited(lambda scene: scene.pop("zones"))
     command = ("predict", model, bare, "--out", tmp_path / "out")
     assert "has no zones" in refusal(*command, "--zones")
-    assert "no camera 'C11'. Did you mean 'C1'" in refusal(*command, "--camera", "C11")
+    assert "no camera 'C11', only C1, C2, C3. Did you mean 'C1'" in refusal(*command, "--camera", "C11")
     assert "threshold" in refusal(*command, "--threshold", 40)
     assert "Make it a folder" in refusal(*command, "--out", tmp_path / "people.csv")
     assert not list(tmp_path.iterdir())
@@ -97,6 +98,16 @@ def test_lost_cameras_are_reported_once_and_a_password_never(model, site, tmp_pa
     assert [sum(f"'{name}'" in line for line in caplog.messages) for name in ("C1", "C2", "C3")] == [0, 1, 1]
     assert list(read_labels(out / "people.csv")) == list(range(5)) and len(video_times(out)) == 5
     assert "hunter2" not in caplog.text + "".join(capfd.readouterr()) + str(contents(out))
+
+
+def test_a_warning_does_not_share_the_progress_bar_s_line(model, site, tmp_path, monkeypatch, capsys):
+    start = tqdm.tqdm.__init__
+    monkeypatch.setattr(tqdm.tqdm, "__init__", lambda *given, **named: start(*given, **named | {"delay": 0}))
+    late = site.edited(lambda scene: scene["cameras"][1].update(offset=0.4))
+    run("predict", model, late, "--out", tmp_path, "--frames", ":3")
+    lines = capsys.readouterr().err.splitlines()
+    assert any(line.startswith("Predicting") for line in lines)
+    assert sum(line.startswith("Camera 'C2' has no picture") for line in lines) == 1
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

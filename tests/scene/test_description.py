@@ -157,6 +157,12 @@ def test_a_wrong_unit_is_refused_unless_it_is_being_checked(tmp_path):
         read_scene(site.edited(lambda scene: scene.pop("fps")))
 
 
+def test_a_camera_is_chosen_however_its_accents_are_encoded(tmp_path):
+    site = write_site(tmp_path, cameras=2, frames=1, video=False)
+    path = site.edited(lambda scene: scene["cameras"][0].update(name="Entr\u00e9e"))
+    assert [camera.name for camera in read_scene(path, ["Entre\u0301e"]).cameras] == ["Entr\u00e9e"]
+
+
 def test_the_example_scene_opens():
     scene = read_scene(CHECKOUT / "data" / "example")
     assert next(scene.instants()).images.keys() == {camera.name for camera in scene.cameras}
