@@ -29,8 +29,8 @@ def read_people(path: Path, code: PositionCode, num_cameras: int) -> dict[str, n
         people = json.loads(read_text(path))
         if not isinstance(people, list):
             raise TypeError("not a list of people")
-        ids = np.array([person["personID"] for person in people], dtype=np.int64)
-        codes = np.array([person["positionID"] for person in people], dtype=np.int64)
+        ids = np.array([int(person["personID"]) for person in people], dtype=np.int64)
+        codes = np.array([int(person["positionID"]) for person in people], dtype=np.int64)
         boxes = np.full((len(people), num_cameras, 4), np.nan)
         for row, person in zip(boxes, people, strict=True):
             for view in person["views"]:

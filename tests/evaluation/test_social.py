@@ -75,6 +75,15 @@ def test_frames_are_averaged_and_only_the_window_counts():
     }
 
 
+def test_the_order_of_people_and_of_frames_changes_nothing():
+    rng = np.random.default_rng(0)
+    crowds = GROUPS[0] + rng.uniform(-2, 2, (3, 2, 8, 2))
+    samples = [result(*sides, frame=k) for k, sides in enumerate(crowds)]
+    shuffled = [result(*map(rng.permutation, sides), frame=k) for k, sides in enumerate(crowds)]
+    scores = evaluate(METRIC, samples)
+    assert 0 < scores["social/risk_iou"] < 100 and evaluate(METRIC, shuffled[::-1]) == pytest.approx(scores)
+
+
 def test_pose_error_shows_only_under_the_predicted_camera():
     samples = [
         result(GROUPS, GROUPS, with_pose(CAMERA, height, np.radians(pitch)), frame=pitch)

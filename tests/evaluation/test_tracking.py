@@ -28,6 +28,19 @@ def test_perfect_tracks_score_100_silently_whatever_their_ids(capsys):
     assert capsys.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_rows_and_the_choice_of_ids_change_nothing(seed):
+    rng = np.random.default_rng(seed)
+    sides = [
+        [{id_: id_ + rng.normal(0, 0.6) for id_ in rng.permutation(6)[:5]} for _ in "pf"] for _ in range(8)
+    ]
+    renamed = [
+        [{50 - id_: side[id_] for id_ in rng.permutation(list(side))} for side in each] for each in sides
+    ]
+    first, second = (tracking_scores([[frame(*each) for each in frames]]) for frames in (sides, renamed))
+    assert 0 < first["HOTA"] < 100 and first == pytest.approx(second)
+
+
 def test_a_switch_half_way():
     frames = [frame({1: 0}, {track: 0}) for track in (1, 1, 2, 2)]
     assert holds(tracking_scores([frames]), MOTA=75, IDF1=50, HOTA=100 * 0.5**0.5, IDSW=1)

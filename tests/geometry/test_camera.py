@@ -6,6 +6,7 @@ import pytest
 from scipy.optimize import brentq
 
 from bev_plugins.geometry import Camera, Ground, GroundGrid, OpenCVLens, TsaiLens, tsai_camera
+from bev_plugins.geometry.lenses import FisheyeLens
 
 LENSES = [
     OpenCVLens(),
@@ -14,6 +15,8 @@ LENSES = [
     TsaiLens(0.23),
     TsaiLens(-0.1),
     TsaiLens(0.0),
+    FisheyeLens(0, 0, 0, 0),
+    FisheyeLens(-0.04, 0.01, -0.003, 0.0005),
 ]
 
 
