@@ -146,7 +146,7 @@ class BEVRunner(Runner):
                     "Resume with the same max_epochs, or start anew with load_from=FILE."
                 )
             scheduler.load_state_dict(state)
-        self.message_hub.update_info_dict(checkpoint["runtime_info"])
+        self.message_hub.update_info_dict(_resumed_info(checkpoint["runtime_info"], Path(self.work_dir)))
         self.logger.info(f"Resumed after epoch {self.epoch}")
 
     @master_only
@@ -192,6 +192,13 @@ class BEVRunner(Runner):
 
     def get_hooks_info(self) -> str:
         return ", ".join(type(hook).__name__ for hook in self.hooks)
+
+
+def _resumed_info(info: dict[str, Any], work_dir: Path) -> dict[str, Any]:
+    """CheckpointHook will delete the `best_ckpt`, so that must be this folder's own."""
+    own = {path.resolve() for path in work_dir.glob("best_*.pth")}
+    foreign = Path(str(info.get("best_ckpt"))).resolve() not in own
+    return {key: info[key] for key in RESUMED_INFO if key in info and not (foreign and key == "best_ckpt")}
 
 
 def compile_parts(detector: nn.Module, options: Any) -> None:

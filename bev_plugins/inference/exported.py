@@ -16,7 +16,6 @@ from .predictor import Predictor
 METADATA_KEY = "bev_plugins"
 CHECKSUM_KEY, BLANK_CHECKSUM = "sha256", "the checksum goes here".ljust(64, ".")
 ONNX_FORMAT_VERSION = 1
-NEEDED = {"model", "score_threshold", "feature_size"}
 AGAIN = "Export it again with --scene, or predict with its model.pth."
 
 
@@ -50,9 +49,20 @@ class OnnxNetwork:
             )
         checksum = metadata.get(CHECKSUM_KEY)
         altered = checksum and sealed(content.replace(checksum.encode(), BLANK_CHECKSUM.encode())) != content
-        if altered or not self.description.keys() >= NEEDED:
+        if altered or not self._is_described():
             raise broken
         self.shapes = {each.name: each.shape for each in self.session.get_overridable_initializers()}
+
+    def _is_described(self) -> bool:
+        match self.description:
+            case {
+                "model": {},
+                "score_threshold": float(),
+                "feature_size": [int(), int()],
+                "input_size": size,
+            }:
+                return any(each.shape[1:3] == size for each in self.session.get_inputs())
+        return False
 
     def __call__(self, images: Tensor, rig: Rig) -> Sequence[Tensor]:
         if any(list(rig[name].shape) != shape for name, shape in self.shapes.items()):

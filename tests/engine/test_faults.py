@@ -4,8 +4,11 @@ import signal
 from contextlib import contextmanager
 
 import pytest
+import torch
 
+from bev_plugins.engine.config import load_config
 from bev_plugins.engine.hooks.threshold import ScoreThresholdHook
+from bev_plugins.engine.launch import train
 from bev_plugins.errors import InputError
 from bev_plugins.files import growing_file, write_text
 from tests.helpers import run
@@ -50,3 +53,18 @@ def test_the_model_of_a_run_that_finished_meanwhile_is_kept(config, tmp_path, mo
     )
     run("train", config, "--work-dir", tmp_path, *SHORT)
     assert [path.read_text() for path in tmp_path.glob("earlier/*/model.pth")] == ["first"]
+
+
+def test_resuming_deletes_no_file_that_the_checkpoint_names(config, trained, tmp_path):
+    """MMEngine removes the earlier best checkpoint, which may be another run's, or any file at all."""
+    other = tmp_path / "best_elsewhere.pth"
+    other.touch()
+    stored = torch.load(trained / "epoch_11.pth", weights_only=True)
+    stored["runtime_info"]["best_ckpt"] = str(other)
+    torch.save(stored, tmp_path / "epoch_11.pth")
+    cfg = load_config(config, {"train_cfg.max_epochs": 12}, work_dir=tmp_path / "work")
+    cfg.default_hooks.checkpoint.update(save_best="bev/MODA", rule="greater")
+    cfg.update(val_cfg={}, val_dataloader=cfg.test_dataloader, val_evaluator=cfg.test_evaluator[0])
+    cfg.resume = str(tmp_path / "epoch_11.pth")
+    train(cfg)
+    assert list((tmp_path / "work").glob("best_*.pth")) and other.exists()

@@ -1,3 +1,4 @@
+import json
 import sys
 from dataclasses import replace
 
@@ -140,5 +141,18 @@ def test_one_wrong_bit_in_an_export_is_noticed(exported, tmp_path):
     largest = max(onnx.load(exported).graph.initializer, key=lambda weight: len(weight.raw_data))
     content[content.index(largest.raw_data)] ^= 1
     (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(InputError, match="not a whole file"):
+        load_model(tmp_path / "m.onnx")
+
+
+@pytest.mark.parametrize("change", [{}, {"feature_size": None}, {"input_size": [64, 64]}])
+def test_without_a_checksum_a_file_opens_if_its_description_fits(change, exported, tmp_path):
+    graph = onnx.load(exported)
+    description = json.loads(graph.metadata_props[0].value) | change
+    onnx.helper.set_model_props(graph, {"bev_plugins": json.dumps(description)})
+    onnx.save(graph, tmp_path / "m.onnx")
+    if not change:
+        assert load_model(tmp_path / "m.onnx").input_size == (96, 160)
+        return
     with pytest.raises(InputError, match="not a whole file"):
         load_model(tmp_path / "m.onnx")
