@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..labelling.contact_sheet import contact_sheet
     from ..labelling.labeller import choose_frames, label_scene, refuse_to_overwrite, write_labels
     from ..scene import read_scene
+    from .progress import warnings_above_the_bar
 
     if arguments.count is not None and arguments.count < 1:
         raise InputError(f"--count is {arguments.count}. Make it 1 or more.")
@@ -38,7 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
     from ..labelling.detr import load_detector  # torch is slow to import, so the refusals come first
 
     store = BoxStore(out.with_suffix(".boxes.jsonl"), load_detector(arguments.detector))
-    labels = label_scene(scene, frames, store)
+    with warnings_above_the_bar():
+        labels = label_scene(scene, frames, store)
     refuse_to_overwrite(out, arguments.overwrite)  # it may have appeared meanwhile
     sheet = out.with_suffix(".review.jpg")
     write_image(sheet, contact_sheet(scene, labels.frames))

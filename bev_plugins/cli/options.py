@@ -59,7 +59,8 @@ def config_from(arguments: argparse.Namespace) -> "Config":
         key, equals, text = pair.partition("=")
         if not equals or text.count("[") != text.count("]") or text.count("(") != text.count(")"):
             raise InputError(f"Cannot read the option '{pair}'. Write KEY=VALUE, with no spaces.")
-        options[key] = DictAction._parse_iterable(text)
+        is_name = key.endswith("dataset.camera") and text != "None"  # 01 is not 1
+        options[key] = text if is_name else DictAction._parse_iterable(text)
     cfg = load_config(arguments.config, options, arguments.data_root, arguments.work_dir)
     cfg.launcher = getattr(arguments, "launcher", "none")
     return cfg

@@ -71,6 +71,7 @@ def test_missing_labels_and_too_many_cameras_name_the_mend(site, refusal):
     unlabelled = site.edited(lambda scene: scene.update(labels="later.csv"))
     assert "bev-plugins label" in refusal("train", MULTIVIEW, "--data-root", unlabelled)
     assert "dataset.camera=C1" in refusal("train", SINGLE, "--data-root", site.path)
+    assert "'01'" in refusal("train", SINGLE, "--data-root", site.path, "--cfg-options", "dataset.camera=01")
 
 
 @pytest.mark.parametrize(
