@@ -11,7 +11,7 @@ ONNX = ["onnx", "onnxscript", "onnxruntime"]
 
 setup(
     name="bev-plugins",
-    version="0.1.0",
+    version="0.2.0",
     description="People's positions on the ground from calibrated cameras, as MMDetection parts",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

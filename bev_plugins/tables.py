@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ EITHER_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal mark, 
 COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")  # any other, as 0,123 or 1,5, settles which for its whole table
 POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+")
+PLAIN_ROW = re.compile(r"[-.\d]+,[-.,\d]*\d")
 # A spreadsheet's errors start no comment: #N/A, #DIV/0!, #NAME?, and their like in other languages.
 COMMENT = re.compile(r"(^|\s)#(?!(N/[AD]|NV|[¡¿]?[A-ZÀ-Я/0]+[!?])\s*([,;|\s]|$)).*")
 
@@ -62,6 +64,9 @@ def has_header(path: Path, columns: Sequence[str]) -> bool:
 
 def to_numbers(place: str, fields: Sequence[str]) -> list[float]:
     """The fields as finite numbers. `place` names their row."""
+    with suppress(ValueError):
+        if math.isfinite(sum(numbers := list(map(float, fields)))):
+            return numbers
     numbers = [_number(field) for field in fields]
     for field, number in zip(fields, numbers, strict=True):
         if not field:
@@ -78,8 +83,10 @@ def to_numbers(place: str, fields: Sequence[str]) -> list[float]:
 
 def _has_decimal_commas(lines: list[_Line]) -> bool:
     """One clear number shows it. So does a position like 1,234;5,678, in a table with no decimal point."""
-    fields = [field for line in lines for field in line.fields if not EITHER_COMMA.fullmatch(field)]
-    if any(map(COMMA_NUMBER.fullmatch, fields)):
+    fields = [field for line in lines for field in line.fields]
+    if any(
+        "," in each and COMMA_NUMBER.fullmatch(each) and not EITHER_COMMA.fullmatch(each) for each in fields
+    ):
         return True
     unclear = (list(filter(EITHER_COMMA.fullmatch, line.fields)) for line in lines if line.separator == ";")
     return any(len(each) > 1 for each in unclear) and not any(map(POINT_NUMBER.fullmatch, fields))
@@ -134,6 +141,9 @@ def _read_lines(path: Path, spellings: list[list[str]]) -> Iterator[_Line]:
 
 
 def _split(path: Path, number: int, text: str) -> _Line:
+    if PLAIN_ROW.fullmatch(text):  # as programs write them, by the hundred thousand
+        cells = text.split(",")
+        return _Line(number, cells, len(cells), ",")
     text = COMMENT.sub("", text)
     separator = _separator(re.sub(r'"[^"]*"', "_", text))
     text = text.strip() if separator == " " else text
