@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+import gc
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ def enable_amp(cfg: Config) -> None:
 def leave_process_group() -> None:
     """For the end of a successful program, where NCCL would otherwise print a warning."""
     if is_distributed():
+        gc.collect()  # a dead runner keeps gloo's threads, which can abort the process as Python ends
         torch.distributed.destroy_process_group()
 
 
