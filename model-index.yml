@@ -9,7 +9,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 83.9}}]
   - Name: mvdet_terrace
     Config: configs/mvdet_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 74.3, MODP: 70.3}}]
   - Name: mvdet_ham_wildtrack
     Config: configs/mvdet_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 89.4}}]
@@ -18,7 +19,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 86.9}}]
   - Name: mvdet_ham_terrace
     Config: configs/mvdet_ham_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 71.1, MODP: 70.6}}]
   - Name: shot_wildtrack
     Config: configs/shot_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.2}}]
@@ -27,7 +29,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
   - Name: shot_terrace
     Config: configs/shot_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 58.8, MODP: 66.6}}]
   - Name: shot_ham_wildtrack
     Config: configs/shot_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.5}}]
@@ -36,7 +39,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
   - Name: shot_ham_terrace
     Config: configs/shot_ham_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 59.6, MODP: 66.9}}]
   - Name: mvdetr_wildtrack
     Config: configs/mvdetr_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 91.5}}]
@@ -45,7 +49,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.7}}]
   - Name: mvdetr_terrace
     Config: configs/mvdetr_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 86.0, MODP: 69.0}}]
   - Name: mvdetr_ham_wildtrack
     Config: configs/mvdetr_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.4}}]
@@ -54,7 +59,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
   - Name: mvdetr_ham_terrace
     Config: configs/mvdetr_ham_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 88.2, MODP: 69.9}}]
   - Name: booster_shot_tr_wildtrack
     Config: configs/booster_shot_tr_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.0}}]
@@ -63,13 +69,18 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
   - Name: booster_shot_tr_terrace
     Config: configs/booster_shot_tr_terrace.py
-    Results: []
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 88.8, MODP: 69.3}}]
   - Name: booster_shot_wildtrack
     Config: configs/booster_shot_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.9}}]
   - Name: booster_shot_multiviewx
     Config: configs/booster_shot_multiviewx.py
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
+  - Name: booster_shot_terrace, reduced
+    Config: configs/booster_shot_terrace.py
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 13.0, MODP: 51.8}}]
   - Name: booster_shot_terrace
     Config: configs/booster_shot_terrace.py
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.2, MODP: 69.7}}]
