@@ -1,9 +1,9 @@
 """Running a loaded config."""
 
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-import gc
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
