@@ -10,12 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
-import torch
 from mmengine import Config
 
 from ..engine.config import load_config
 from ..engine.readers import first_reader
-from ..models.precision import device_name, in_bfloat16
+from ..models.precision import default_device, device_name, in_bfloat16
 from . import trials
 from .workload import Workload
 
@@ -28,7 +27,7 @@ def compare(
     for each in (cfg, published):
         if export and "pose_net" in each.model:  # an export has its camera given, so all do the same work
             each.model.camera = "given"
-    low = in_bfloat16(cfg.model.get("precision", "auto"), "cuda" if torch.cuda.is_available() else "cpu")
+    low = in_bfloat16(cfg.model.get("precision", "auto"), default_device())
     figures = {
         "config": Path(cfg.filename).stem,
         "device": device_name(),

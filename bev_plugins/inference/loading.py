@@ -11,6 +11,7 @@ from ..engine.checkpoint import read_checkpoint
 from ..errors import InputError
 from ..geometry import Camera, Ground
 from ..limits import LONGEST_IMAGE_SIDE, MOST_CAMERAS
+from ..models.precision import default_device
 from ..models.weights import load_strictly
 from .exported import ExportedPredictor, OnnxNetwork
 from .predictor import Predictor
@@ -53,7 +54,7 @@ def read_model(path: Path, device: str | None = None) -> Predictor:
 
 def on_device(detector: Any, device: str | None) -> Any:
     try:
-        return detector.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        return detector.to(device or default_device())
     except (AssertionError, RuntimeError) as error:
         raise InputError(f"Cannot use the device '{device}' ({error}). Try cpu.") from None
 

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..models.backbones.pretrained import find_weights
 from ..models.encoders.transformer import layer_options, sine_positions, tokens
-from ..models.precision import has_bfloat16
+from ..models.precision import default_device, has_bfloat16
+from ..models.preprocessor import IMAGENET_MEAN, IMAGENET_STD
 from ..models.weights import load_strictly, read_weights_file
 
 from mmdet.models.backbones import ResNet  # isort: skip
@@ -21,7 +22,7 @@ from mmdet.models.layers import MLP, DetrTransformerDecoder, DetrTransformerEnco
 
 PERSON = 1  # COCO's class number
 LOWEST_SCORE = 0.1
-MEAN, DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
+MEAN, DEVIATION = np.array([IMAGENET_MEAN, IMAGENET_STD], np.float32)
 
 # From Hugging Face's names to those of MMDetection's layers, applied in this order.
 RENAMES = (
@@ -63,7 +64,7 @@ class PersonDetector(nn.Module):
             ) from None
         self.eval().requires_grad_(False)
         fuse_conv_bn(self.backbone)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = torch.device(default_device())
         self.to(self.device)
         # The backbone is most of the work. The rest stays in float32, as boxes need the precision.
         self.dtype = torch.bfloat16 if has_bfloat16(self.device.type) else torch.float32

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from ..registry import MODELS
 
+IMAGENET_MEAN, IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+
 
 @MODELS.register_module()
 class ViewPreprocessor(BaseDataPreprocessor):
@@ -23,8 +25,8 @@ class ViewPreprocessor(BaseDataPreprocessor):
 
     def __init__(
         self,
-        mean: Sequence[float] = (123.675, 116.28, 103.53),
-        std: Sequence[float] = (58.395, 57.12, 57.375),
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
     ) -> None:
         super().__init__()
         gain = 1 / torch.tensor(std)
