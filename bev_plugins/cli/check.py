@@ -36,7 +36,11 @@ def run(arguments: argparse.Namespace) -> None:
     from ..visualization.canvas import tile
 
     scene = read_scene(arguments.scene, checked=False)
-    pairs = {name: read_point_pairs(*file) for name, file in scene.point_files.items()}
+    pairs = {
+        name: read_point_pairs(each.points, each.unit)
+        for name, each in scene.calibrations.items()
+        if each.points
+    }
     labels = read_labels(scene.labels) if scene.labels.exists() else {}
     findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels)
     images, views, none = [], [], np.empty((0, 2))

@@ -1,6 +1,5 @@
 """What a scene file says, before any footage is opened. docs/scene.md is the reference."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,32 +11,21 @@ from ..errors import InputError, did_you_mean
 from ..geometry import Ground
 from ..limits import FRAME_RATES, GROUND_SIDES, MOST_CAMERAS
 from .addresses import SCHEMES, Address
+from .calibrating import CALIBRATION_KEYS, CalibrationEntry, read_calibration_keys
 from .document import Value
 
 FORMAT_VERSION = 1
 DEFAULT_SCENE, DEFAULT_LABELS = "scene.yaml", "people.csv"
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}  # in metres
-UNIT_WORDS = {
-    "metre": "m",
-    "meter": "m",
-    "centi": "c",
-    "milli": "m",
-    "feet": "ft",
-    "foot": "ft",
-    "inch": "in",
-}
 LONGEST_OFFSET = 1e7  # seconds
 
 
 @dataclass(frozen=True)
 class CameraEntry:
-    """Has `calibration` or `points`. `unit` is theirs in metres, and `offset` in seconds."""
+    """`offset` is in seconds."""
 
     name: str
     source: Path | Address
-    calibration: tuple[Path, ...]
-    points: Path | None
-    unit: float | None
+    calibration: CalibrationEntry
     offset: float
 
 
@@ -138,25 +126,13 @@ def _cameras(value: Value) -> tuple[CameraEntry, ...]:
 
 
 def _camera(value: Value) -> CameraEntry:
-    fields = value.fields("A camera", ["name", "source"], ["calibration", "points", "unit", "offset"])
+    fields = value.fields("A camera", ["name", "source"], [*CALIBRATION_KEYS, "offset"])
     name = unicodedata.normalize("NFC", fields["name"].text("name"))
-    if ("calibration" in fields) == ("points" in fields):
-        raise value.refusal(f"camera '{name}' needs either 'calibration' or 'points'. Give it one.")
-    files = []
-    if calibration := fields.get("calibration"):
-        files = calibration.items("calibration") if calibration.is_list else [calibration]
-        if len(files) not in (1, 2):
-            raise calibration.refusal("calibration is one file, or two: [intrinsics, extrinsics].")
     offset = fields["offset"].number("offset") if "offset" in fields else 0.0
     if abs(offset) > LONGEST_OFFSET:
         raise fields["offset"].refusal("offset is too large. Give seconds after the other cameras' start.")
     return CameraEntry(
-        name,
-        _source(name, fields["source"]),
-        tuple(file.path("calibration") for file in files),
-        fields["points"].path("points") if "points" in fields else None,
-        _unit(fields["unit"]) if "unit" in fields else None,
-        offset,
+        name, _source(name, fields["source"]), read_calibration_keys(name, value, fields), offset
     )
 
 
@@ -169,13 +145,3 @@ def _source(camera: str, value: Value) -> Path | Address:
             f"a source is a path, or an address that starts with one of {', '.join(SCHEMES)}."
         )
     return value.path("source")
-
-
-def _unit(value: Value) -> float:
-    text = value.text("unit").lower()
-    short = re.sub("|".join(UNIT_WORDS), lambda word: UNIT_WORDS[word[0]], re.sub(r"(?<=ch)es$|s$", "", text))
-    if short not in UNITS:
-        raise InputError(
-            f"{value.place}: there is no unit '{text}'.{did_you_mean(text, UNITS)} Use {', '.join(UNITS)}."
-        )
-    return UNITS[short]

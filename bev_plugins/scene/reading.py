@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..errors import InputError
-from ..geometry import Camera, camera_fault, camera_from_points, read_calibration, read_point_pairs
+from ..geometry import camera_fault
 from .addresses import Address
+from .calibrating import calibrate
 from .description import CameraEntry, Description, read_description, require_cameras, scene_file
 from .image_folder import ImageFolder
 from .playback import Absences
@@ -52,7 +53,7 @@ def read_scene(
             raise InputError(f"Camera '{entry.name}' {message}")
         absences.report(entry.name, message)
     _check_streams(description, entries, sources)
-    cameras = [_calibrate(entry, sources[entry.name].size) for entry in entries]
+    cameras = [calibrate(entry.name, entry.calibration, sources[entry.name].size) for entry in entries]
     for camera in cameras if checked else []:
         if fault := camera_fault(camera, description.ground):
             raise InputError(f"{description.path}: {fault} 'bev-plugins check' draws the calibration.")
@@ -86,13 +87,6 @@ def _check_streams(
             f"{description.path}: camera '{live[0].name}' is live, so every camera must be, with no offset. "
             "Give streams alone, or recordings alone."
         )
-
-
-def _calibrate(entry: CameraEntry, size: tuple[int, int]) -> Camera:
-    if entry.points is None:
-        return read_calibration(entry.name, size, entry.calibration, entry.unit)
-    pixels, positions = read_point_pairs(entry.points, entry.unit)
-    return camera_from_points(entry.name, size, pixels, positions, entry.points)
 
 
 def _fps(description: Description, sources: Mapping[str, Source]) -> float:

@@ -22,7 +22,7 @@ class Scene:
         labels: The label file, which need not exist yet.
         cameras: Sorted by name.
         zones: By name, (P, 2) polygons in metres.
-        point_files: For each camera calibrated from pairs, their file and its unit in metres.
+        calibrations: Each camera's calibration keys, by name.
         spans: The first and last second of each recording. Live streams have none.
         absences: Knows which cameras have been reported as lost.
     """
@@ -38,7 +38,7 @@ class Scene:
         self.path, self.ground, self.fps = description.path, description.ground, fps
         self.labels, self.zones, self.cameras = description.labels, description.zones, tuple(cameras)
         self._entries = {entry.name: entry for entry in description.cameras if entry.name in sources}
-        self.point_files = {name: (e.points, e.unit) for name, e in self._entries.items() if e.points}
+        self.calibrations = {name: entry.calibration for name, entry in self._entries.items()}
         self._recordings = {name: each for name, each in sources.items() if isinstance(each, Recording)}
         self._streams = {name: each for name, each in sources.items() if isinstance(each, Stream)}
         self.spans = {}
