@@ -43,8 +43,12 @@ def test_every_key_is_read(read, tmp_path):
         tmp_path / "people.csv",
     )
     assert scene.zones["door"].tolist() == [[0, 0], [2, 0], [2, 1.5]]
-    assert (gate.source, gate.points, gate.unit) == (tmp_path / "frames/gate", tmp_path / "gate.csv", 0.001)
-    assert (north.calibration, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
+    assert (gate.source, gate.calibration.points, gate.calibration.unit) == (
+        tmp_path / "frames/gate",
+        tmp_path / "gate.csv",
+        0.001,
+    )
+    assert (north.calibration.files, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
     assert read("fps: 25", "labels: later.csv").labels == tmp_path / "later.csv"
     assert read("fps: 25", "fps: 30000/1001").fps == 30000 / 1001
     (tmp_path / "people.csv").touch()
