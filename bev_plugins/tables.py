@@ -1,198 +1,297 @@
 """Tables in text files, however a person or a spreadsheet saved them."""
 
 import csv
+import io
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import sys
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .errors import InputError
 from .files import read_text
 
-EITHER_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # 1,234: a decimal mark, or thousands
-COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")  # any other, as 0,123 or 1,5, settles which for its whole table
-POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+")
-PLAIN_ROW = re.compile(r"[-.\d]+,[-.,\d]*\d")
+DELIMITERS = ";|\t, "  # of two that split a line equally well, the first is taken
+NUMBER = re.compile(r"[-+]?(\d+\.?|\d*[.,]\d+)([eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 or 1.200: a decimal mark, or thousands
+UNIT = re.compile(r"[(\[](.*)[)\]]|/(.*)|[ _]([cm]?m)$")  # x (m), x [m], x/m, x_m
 # A spreadsheet's errors start no comment: #N/A, #DIV/0!, #NAME?, and their like in other languages.
-COMMENT = re.compile(r"(^|\s)#(?!(N/[AD]|NV|[¡¿]?[A-ZÀ-Я/0]+[!?])\s*([,;|\s]|$)).*")
+COMMENT = re.compile(r"((^|(?<![^\W\d])\s)#(?!(N/[AD]|NV|[¡¿]?[A-ZÀ-Я/0]+[!?])\s*([,;|\s]|$))|\s#\s).*")
+BLOCK = 200  # rows held as Python strings at a time
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    cells: np.ndarray  # (R, C) text, "" where blank
+    lines: np.ndarray  # (R,) each row's line in the file
+    columns: dict[str, int]  # where each column that was asked for is, if the table has it
+    units: dict[str, str]  # in lower case, for the columns whose heading gives one
+    notes: list[str]  # the lines above the first row: titles, comments and the header
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, line {self.lines[row]}"
+
+    def require(self, valid: np.ndarray, fault: str) -> None:
+        """Refuses the first row that is not (R,) `valid`."""
+        if not valid.all():
+            raise InputError(f"{self.place(int(valid.argmin()))}: {fault}")
+
+    def text(self, name: str) -> np.ndarray:
+        return self.cells[:, self.columns[name]]
+
+    def numbers(self, *names: str, blanks: bool = False) -> np.ndarray:
+        """(R, len(names)) finite numbers. With `blanks`, a blank cell is NaN and no fault."""
+        numbers = np.column_stack([self.numbers_among_text(name) for name in names])
+        cells = [self.text(name) for name in names]
+        unread = np.isnan(numbers) & (np.column_stack([each != "" for each in cells]) | (not blanks))
+        if unread.any():
+            row, column = np.argwhere(unread)[0]
+            raise _no_number(self.place(row), cells[column][row])
+        return numbers
+
+    def numbers_among_text(self, name: str) -> np.ndarray:
+        """(R,) finite numbers, and NaN for every other cell."""
+        cells = self.text(name)
+        numbers, filled = np.full(len(cells), np.nan), cells != ""
+        try:
+            np.copyto(numbers, cells, casting="unsafe", where=filled)
+        except ValueError:
+            numbers[filled] = [_number(cell) for cell in cells[filled]]
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 class _Line(NamedTuple):
     number: int
-    fields: list[str]  # without the blank ones at the end
-    cells: int  # how many there are, with those
-    separator: str
+    text: str
+    is_comment: bool
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """Each row's place, as in "gt.txt, line 7", and its fields in the order of `columns`.
+def read_table(
+    path: Path, columns: Sequence[str], optional: Sequence[str] = (), layouts: Sequence[str] = ()
+) -> Table:
+    """A table whose cells are split by one of: spaces, tabs, commas, semicolons or bars.
 
-    Fields are split by spaces, tabs, commas or semicolons. A title, `#` comments and blank rows are passed
-    over. With a header, the columns may have any order, and others may stand among them. A table of
-    numbers needs none. A cell that was left blank is "".
+    Titles, `#` comments and blank rows are passed over. With a header, the columns may have any order,
+    others may stand among them, and a row may stop after the last of `columns`.
 
     Args:
         columns: Each one's lower-case name, then its other spellings, as in "x gx gridx".
+        optional: The same, for columns that a table may lack.
+        layouts: The columns of tables with no header, as in "frame id x y". The first that has the right
+            number is taken. By default, `columns` in their order.
     """
-    found = list(_read_rows(path, [column.split() for column in columns]))
-    rows = [(f"{path}, line {line.number}", fields) for line, fields in found]
-    if _has_decimal_commas([line for line, _ in found]):
-        for place, fields in rows:
-            if grouped := list(filter(POINTED_THOUSANDS.fullmatch, fields)):
-                raise InputError(
-                    f"{place}: among decimal commas, '{grouped[0]}' may be thousands. Use no point."
-                )
-            fields[:] = (
-                field.replace(",", ".") if EITHER_COMMA.fullmatch(field) else field for field in fields
-            )
-    return rows
-
-
-def has_header(path: Path, columns: Sequence[str]) -> bool:
-    """Whether a header above the table's first row names all of `columns`, given as for `read_table`."""
-    spellings = [column.split() for column in columns]
-    for _, fields, _, _ in _read_lines(path, spellings):
-        if _find_columns(fields, spellings):
-            return True
-        if not _is_prose(fields):
-            break
-    return False
+    text = read_text(path).replace("\N{MINUS SIGN}", "-")
+    names = {word: column.split()[0] for column in (*optional, *columns) for word in column.split()}
+    required = [column.split()[0] for column in columns]
+    above, first = _find_first_row(text, names, required)
+    layouts = layouts or [" ".join(required)]
+    headings, delimiter = _find_headings(path, above, first, names, required, layouts)
+    found = [_name(heading, names) for heading in headings]
+    where = {name: found.index(name) for name in found if name}
+    units = {
+        name: "".join(unit.groups("")).strip()
+        for name, index in where.items()
+        if (unit := UNIT.search(headings[index].lower()))
+    }
+    start = first.number if first else sys.maxsize
+    body = islice(_lines(text), start - 1, None)
+    if delimiter == "\t" and not all("\t" in line for line in islice(_lines(text), start - 1, None) if line):
+        delimiter = " "  # tabs and spaces alike
+    # Between spaces, a blank cell would shift the rest unseen.
+    fewest = len(headings) if delimiter == " " else max(where[name] for name in required) + 1
+    rows = _read_rows(path, body, start, delimiter, headings, fewest)
+    cells, lines = _gather(rows, text.count("\n") + 1, len(headings))
+    table = Table(path, cells, lines, where, units, [line.text for line in above])
+    if ('"' if delimiter == "," else ",") in text:
+        _replace_decimal_commas(table)
+    return table
 
 
 def to_numbers(place: str, fields: Sequence[str]) -> list[float]:
     """The fields as finite numbers. `place` names their row."""
-    with suppress(ValueError):
-        if math.isfinite(sum(numbers := list(map(float, fields)))):
-            return numbers
-    numbers = [_number(field) for field in fields]
-    for field, number in zip(fields, numbers, strict=True):
-        if not field:
-            raise InputError(f"{place}: a number is missing. Fill it in, or delete the row.")
-        if EITHER_COMMA.fullmatch(field):
-            raise InputError(
-                f"{place}: '{field}' has a decimal comma, or thousands. Write {field.replace(',', '.')} or "
-                f"{field.replace(',', '')}."
-            )
-        if not math.isfinite(number):
-            raise InputError(f"{place}: '{field[:40]}' is not a plain number. Write it like 1234.5.")
-    return numbers
-
-
-def _has_decimal_commas(lines: list[_Line]) -> bool:
-    """One clear number shows it. So does a position like 1,234;5,678, in a table with no decimal point."""
-    fields = [field for line in lines for field in line.fields]
-    if any(
-        "," in each and COMMA_NUMBER.fullmatch(each) and not EITHER_COMMA.fullmatch(each) for each in fields
-    ):
-        return True
-    unclear = (list(filter(EITHER_COMMA.fullmatch, line.fields)) for line in lines if line.separator == ";")
-    return any(len(each) > 1 for each in unclear) and not any(map(POINT_NUMBER.fullmatch, fields))
-
-
-def _read_rows(path: Path, spellings: list[list[str]]) -> Iterator[tuple[_Line, list[str]]]:
-    """Each row, and its fields in the wanted columns."""
-    layout = " ".join(names[0] for names in spellings)
-    order, width = list(range(len(spellings))), len(spellings)
-    titles, started = [], False
-    for line in _read_lines(path, spellings):
-        number, fields, cells, separator = line
-        # Between spaces, a blank cell would shift the rest unseen.
-        is_whole = len(fields) == width if separator == " " else max(order) < cells
-        if header := _find_columns(fields, spellings):
-            order, width, started = header, len(fields), True
-        elif not started and _is_prose(fields):
-            titles.append(line)
-        elif len(fields) <= width and is_whole:
-            if titles and not started:
-                _refuse_another_header(path, titles[-1], line, spellings)
-            started = True
-            yield line, [fields[index] if index < len(fields) else "" for index in order]
-        else:
-            raise InputError(
-                f"{path}, line {number}, has {len(fields)} columns. Write '{layout}', or as many columns "
-                "as a header that names those."
-            )
-    if titles and not started:
-        raise InputError(
-            f"{path}, line {titles[0].number}, is not '{layout}', nor is any other. Name those columns."
-        )
-
-
-def _refuse_another_header(path: Path, title: _Line, row: _Line, spellings: list[list[str]]) -> None:
-    """Under a header such as 'frame,id,x', the columns must not be taken in their usual order."""
-    matches = _named(title.fields, spellings)
-    if any(matches) and (len(title.fields), title.separator) == (len(spellings), row.separator):
-        unclear = next(names[0] for names, found in zip(spellings, matches, strict=True) if len(found) != 1)
-        raise InputError(f"{path}, line {title.number}: the header needs one column '{unclear}'. Name it so.")
-
-
-def _read_lines(path: Path, spellings: list[list[str]]) -> Iterator[_Line]:
-    """Those that hold anything."""
-    texts = read_text(path).replace("\N{MINUS SIGN}", "-").splitlines()
-    if len(texts) > 1 and texts[0].startswith("#"):  # as NumPy writes a header
-        header, row = _split(path, 1, texts[0][1:]), _split(path, 2, texts[1])
-        if header.fields and header.cells == row.cells and _find_columns(header.fields, spellings):
-            texts[0] = texts[0][1:]
-    lines = (_split(path, number, text) for number, text in enumerate(texts, 1))
-    return (line for line in lines if line.fields)
-
-
-def _split(path: Path, number: int, text: str) -> _Line:
-    if PLAIN_ROW.fullmatch(text):  # as programs write them, by the hundred thousand
-        cells = text.split(",")
-        return _Line(number, cells, len(cells), ",")
-    text = COMMENT.sub("", text)
-    separator = _separator(re.sub(r'"[^"]*"', "_", text))
-    text = text.strip() if separator == " " else text
-    try:
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        raise InputError(f"{path}, line {number}, is not a row of a table. Check the file.") from None
-    fields = [cell.strip() for cell in cells]
-    while fields and not fields[-1]:
-        fields.pop()
-    return _Line(number, fields, len(cells), separator)
-
-
-def _separator(line: str) -> str:
-    """Commas split only where nothing else does, since they may be decimal marks."""
-    for mark in ";|\t":
-        if mark in line.strip():
-            return mark
-    words = line.split()
-    if len(words) == 1 and line.count("\t") > 1 and line.count(",") < 2:  # one filled cell among blank ones
-        return "\t"
-    decimals = len(words) > 2 and all(re.fullmatch(r"[^,]+(,\d+)?", word) for word in words)
-    return "," if "," in line and not decimals else " "
-
-
-def _find_columns(fields: list[str], spellings: list[list[str]]) -> list[int] | None:
-    """Where the columns are, if this row is a header."""
-    if fields[0][:1].isdecimal():
-        return None
-    matches = _named(fields, spellings)
-    return [found[0] for found in matches] if all(len(found) == 1 for found in matches) else None
-
-
-def _named(fields: list[str], spellings: list[list[str]]) -> list[list[int]]:
-    """For each column, the fields that name it."""
-    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", field.lower()) for field in fields]
-    return [[index for index, name in enumerate(names) if name in known] for known in spellings]
-
-
-def _is_prose(fields: list[str]) -> bool:
-    numeric = [not math.isnan(_number(field)) for field in fields]
-    return not numeric[0] and 2 * sum(numeric) <= len(fields)
+    for field in fields:
+        if not math.isfinite(_number(field)):
+            raise _no_number(place, field)
+    return [_number(field) for field in fields]
 
 
 def _number(field: str) -> float:
     """NaN if it is not one. A comma is a decimal mark, except in 1,234, where it could be either kind."""
-    if EITHER_COMMA.fullmatch(field):
-        return math.nan
     try:
-        return float(field.replace(",", "."))
+        return math.nan if "," in field and GROUPED.fullmatch(field) else float(field.replace(",", "."))
     except ValueError:
         return math.nan
+
+
+def _no_number(place: str, field: str) -> InputError:
+    if not field:
+        return InputError(f"{place}: a number is missing. Fill it in, or delete the row.")
+    if GROUPED.fullmatch(field):
+        return InputError(
+            f"{place}: '{field}' has a decimal comma, or thousands. Write {field.replace(',', '.')} or "
+            f"{field.replace(',', '')}."
+        )
+    return InputError(f"{place}: {field[:40]!r} is not a plain number. Write it like 1234.5.")
+
+
+def _replace_decimal_commas(table: Table) -> None:
+    """One clear number, as 0,123 or 1,5, shows a decimal comma, unless another shows a decimal point."""
+
+    def shows(mark: str) -> bool:
+        marked = chain.from_iterable(cells[np.strings.find(cells, mark) >= 0] for cells in table.cells.T)
+        return any(NUMBER.fullmatch(cell) and not GROUPED.fullmatch(cell) for cell in marked)
+
+    if not shows(",") or shows("."):
+        return
+    for cells in map(table.text, table.columns):
+        for row in np.flatnonzero(np.strings.find(cells, ".") >= 0).tolist():
+            if GROUPED.fullmatch(cells[row]):
+                fault = f"among decimal commas, '{cells[row]}' may be thousands. Use no point."
+                raise InputError(f"{table.place(row)}: {fault}")
+        is_number = np.strings.isdigit(np.strings.lstrip(np.strings.replace(cells, ",", "", 1), "+-"))
+        cells[is_number] = np.strings.replace(cells[is_number], ",", ".")
+
+
+def _lines(text: str, comments: bool = False) -> Iterator[str]:
+    """One at a time, which takes a fraction of a list's memory."""
+    for line in io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"):
+        yield (line if comments or "#" not in line else COMMENT.sub("", line)).strip(" \n\ufeff")
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """A line near the top, which need not be a row. A unit in brackets stays with its name."""
+    line = re.sub(r"(?<! ) +(?=[(\[])", "", line[: csv.field_size_limit()])
+    return [cell.strip() for cell in next(_reader([line], delimiter), [])]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    """Without the blank ones at the end."""
+    return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
+
+
+def _name(heading: str, names: dict[str, str]) -> str | None:
+    return names.get(re.sub(r"[\W_]", "", UNIT.sub("", heading[:100].lower())))
+
+
+def _delimiter(line: str, names: dict[str, str]) -> str:
+    """The one that gives the most numbers and known names."""
+
+    def merit(delimiter: str) -> tuple[int, bool]:
+        cells = _split(line, delimiter)
+        return sum(bool(NUMBER.fullmatch(cell) or _name(cell, names)) for cell in cells), delimiter in line
+
+    return max(DELIMITERS, key=merit)
+
+
+def _is_header(cells: list[str], names: dict[str, str], required: list[str]) -> bool:
+    found = [_name(cell, names) for cell in cells]
+    return all(found.count(name) == 1 for name in required)
+
+
+def _find_first_row(
+    text: str, names: dict[str, str], required: list[str]
+) -> tuple[list[_Line], _Line | None]:
+    """The lines above the first row, and that row: the first after a header, or else of mostly numbers."""
+    above, has_header = [], False
+    for number, whole in enumerate(_lines(text, comments=True), 1):
+        line = COMMENT.sub("", whole).strip(" ")
+        if not (cells := _filled(_split(line, _delimiter(line, names)))):
+            if "#" in whole:
+                above.append(_Line(number, whole.partition("#")[2].lstrip("# "), True))
+            continue
+        numeric = [bool(NUMBER.fullmatch(cell)) for cell in cells]
+        if has_header or numeric[0] or 2 * sum(numeric) > len(cells):
+            return above, _Line(number, line, False)
+        above.append(_Line(number, line, False))
+        has_header = _is_header(cells, names, required)
+    return above, None
+
+
+def _find_headings(
+    path: Path,
+    above: list[_Line],
+    first: _Line | None,
+    names: dict[str, str],
+    required: list[str],
+    layouts: Sequence[str],
+) -> tuple[list[str], str]:
+    """Each column's heading, and the rows' delimiter."""
+    delimiter = _delimiter(first.text, names) if first else ","
+    row = _split(first.text, delimiter) if first else []
+    widths = range(len(_filled(row)), len(row) + 1) if first else range(sys.maxsize)
+    # A header may be a comment, as NumPy and PeTrack write it, if it has as many columns as the rows.
+    for _, line, is_comment in sorted(reversed(above), key=lambda line: line.is_comment):
+        line = line.rpartition(":")[2] if is_comment else line
+        cells = _filled(_split(line, own := _delimiter(line, names)))
+        if _is_header(cells, names, required) and (len(cells) in widths or not is_comment):
+            return cells, delimiter if len(cells) in widths else own
+    for number, line, is_comment in reversed(above):
+        cells = _filled(_split(line, delimiter))
+        found = [_name(cell, names) for cell in cells]
+        known, spare = len(set(found) - {None}), len(cells) - len(row)
+        if not first:
+            may_be_header = not is_comment
+        elif is_comment:
+            may_be_header = spare == 0 and (delimiter != " " or known > 0)
+        else:  # between spaces, a name may be several words
+            may_be_header = spare >= 0 and (delimiter != " " or spare == 0 or known > 1)
+        if may_be_header:
+            missing = next((name for name in required if found.count(name) != 1), required[0])
+            raise InputError(
+                f"{path}, line {number}: the header needs one column '{missing}'. Name the columns "
+                f"{', '.join(required)}, in any order; or delete the line, if it is a title."
+            )
+    for layout in layouts:
+        if len(layout.split()) in widths:
+            return layout.split(), delimiter
+    assert first is not None
+    raise InputError(
+        f"{path}, line {first.number}, has {len(_filled(row))} columns. Write '{' '.join(required)}', or "
+        "add a header that names those."
+    )
+
+
+def _read_rows(
+    path: Path, lines: Iterable[str], start: int, delimiter: str, headings: list[str], fewest: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number, and a cell for each heading. `lines` begin at line `start`."""
+    reader, width = _reader(lines, delimiter), len(headings)
+    try:
+        for cells in reader:
+            if len(cells) != width or not cells[0] or cells[0] == headings[0]:
+                filled = _filled([cell.strip() for cell in cells])
+                if not filled or filled == headings:  # the header comes again where files were joined
+                    continue
+                if len(cells) < fewest or len(filled) > width:
+                    raise InputError(
+                        f"{path}, line {start + reader.line_num - 1}, has {len(filled)} columns, and the "
+                        f"table has {width}, split by {delimiter!r}. Write every row alike."
+                    )
+                cells = filled + [""] * (width - len(filled))
+            yield start + reader.line_num - 1, cells
+    except csv.Error:
+        place = f"{path}, line {start + reader.line_num - 1}"
+        raise InputError(f"{place}, is not a row of a table. Check its quotes.") from None
+
+
+def _gather(rows: Iterator[tuple[int, list[str]]], most: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """(R, width) cells and (R,) line numbers, of at `most` that many rows."""
+    cells, lines = np.empty((most, width), np.dtypes.StringDType()), array("q")
+    while block := list(islice(rows, BLOCK)):
+        numbers, texts = zip(*block, strict=True)
+        cells[len(lines) : len(lines) + len(block)].reshape(-1)[:] = list(map(str.strip, chain(*texts)))
+        lines.extend(numbers)
+    return cells[: len(lines)], np.array(lines)

@@ -31,13 +31,19 @@ def run(arguments: argparse.Namespace) -> None:
 
     from ..evaluation.detection import detection_scores
     from ..evaluation.scored_frames import infer_frames
-    from ..scene.people_file import has_times, is_in_metres, read_labels
+    from ..scene.people_file import read_people
 
     if arguments.threshold is not None and not 0 < arguments.threshold < math.inf:
         raise InputError(f"--threshold is {arguments.threshold}. Make it a distance above 0.")
-    people, found = read_labels(arguments.gt), read_labels(arguments.result)
-    files = (arguments.gt, people), (arguments.result, found)
-    in_metres = [path for path, positions in files if is_in_metres(path, positions)]
+    files = [(path, read_people(path)) for path in (arguments.gt, arguments.result)]
+    people, found = (table.positions_by_frame() for _, table in files)
+    in_metres = [
+        path
+        for path, table in files
+        if table.times is not None
+        or not table.is_person.all()
+        or ((table.positions % 1).any() and path.suffix.lower() == ".csv")
+    ]
     if in_metres and arguments.threshold is None:
         raise InputError(
             f"{in_metres[0]} seems to be in metres, and the default threshold is {CELLS} cells. "
@@ -48,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.frames is not None:
         tested = FrameRanges.parse(arguments.frames)
         frames = {frame for frame in {*people, *detected} if frame in tested}
-    elif has_times(arguments.result):
+    elif files[1][1].times is not None:
         frames = set(detected)
     else:
         frames = infer_frames(people.keys(), detected)

@@ -18,7 +18,9 @@ class OcclusionTable:
 
     def __init__(self, path: Path) -> None:
         photos: dict[str, list[tuple[float, float, bool]]] = defaultdict(list)
-        for place, (source, feet, kind) in read_table(path, ("source", "feet", "type")):
+        table = read_table(path, names := ("source", "feet", "type"))
+        for index, (source, feet, kind) in enumerate(zip(*map(table.text, names), strict=True)):
+            place = table.place(index)
             pair = re.fullmatch(r"\(([^,]+),([^,]+)\)", feet)
             if not pair:
                 raise InputError(f"{place}: the feet are '{feet[:40]}'. Write \"(row, column)\", in quotes.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..tables import read_table, to_numbers
+from ..tables import read_table
 
 COLUMNS = (
     *("frame frameid framenumber", "id trackid personid"),
@@ -18,8 +18,9 @@ COLUMNS = (
 def read_mot_labels(path: Path) -> dict[int, dict[str, np.ndarray]]:
     """The people of each frame that has a row, as `mot_people` gives them."""
     frames: dict[int, dict[float, list[float]]] = defaultdict(dict)
-    for place, fields in read_table(path, COLUMNS):
-        frame, person, _, _, width, height, *_ = row = to_numbers(place, fields)
+    table = read_table(path, COLUMNS)
+    for index, row in enumerate(table.numbers(*(column.split()[0] for column in COLUMNS)).tolist()):
+        place, (frame, person, _, _, width, height, *_) = table.place(index), row
         if not (frame.is_integer() and person.is_integer() and frame >= 0 and 0 <= person < 2**53):
             raise InputError(f"{place}: frame and id must be whole numbers from 0 up. Correct them.")
         if min(width, height) <= 0:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..tables import read_table, to_numbers
+from ..tables import read_table
 from .camera import Camera
 from .resection import resect
 
@@ -31,7 +31,7 @@ THINNEST = 0.015  # breadth over length
 
 def read_point_pairs(path: Path, unit: float | None) -> tuple[np.ndarray, np.ndarray]:
     """(N, 2) pixels and (N, 2) metres, from columns u, v, x, y. `unit` is metres in the unit of x and y."""
-    rows = np.array([to_numbers(*row) for row in read_table(path, COLUMNS)]).reshape(-1, 4)
+    rows = read_table(path, COLUMNS).numbers("u", "v", "x", "y")
     return rows[:, :2], rows[:, 2:] * (unit or 1.0)
 
 

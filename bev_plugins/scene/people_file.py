@@ -3,16 +3,77 @@
 A frame with nobody in it has one row with x and y blank. A frame with no row is unlabelled.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from ..errors import InputError
-from ..tables import has_header, read_table, to_numbers
+from ..tables import Table, read_table
 
+GROUND_COLUMNS = ("x_min", "x_max", "y_min", "y_max")
 HEADER = "frame,time,id,x,y,score\n"
-COLUMNS = ("frame frameid framenumber", "x gx gridx", "y gy gridy")
+HEADER_WITH_GROUND = f"{HEADER.strip()},{','.join(GROUND_COLUMNS)}\n"
+COLUMNS = ("frame frameid framenumber frameno frameidx frameindex fr", "x gx gridx", "y gy gridy")
+OPTIONAL_COLUMNS = (
+    *("time", "id trackid personid persid", "score"),
+    *(f"{name} {name.replace('_', '')}" for name in GROUND_COLUMNS),
+)
+METRES = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+SECONDS = {"ms": 0.001, "min": 60.0}
+NO_ID = ("", "NA", "NaN", "nan", "None", "null", "NULL", "-", "?")
+
+
+@dataclass(frozen=True)
+class PeopleTable:
+    """The rows of a file, in its order. A column that it lacks, or leaves wholly blank, is None."""
+
+    frames: np.ndarray  # (R,) integers
+    positions: np.ndarray  # (R, 2); NaN in the row of an empty frame
+    times: np.ndarray | None = None  # (R,) seconds; NaN where blank
+    ids: np.ndarray | None = None  # (R,) integers; -1 where blank
+    scores: np.ndarray | None = None  # (R,); NaN where blank
+    grounds: np.ndarray | None = None  # (R, 4) x_min, x_max, y_min, y_max of what was labelled; or NaN
+
+    @classmethod
+    def from_table(cls, table: Table) -> Self:
+        """From a table of COLUMNS and OPTIONAL_COLUMNS. A heading such as "x (cm)" is converted."""
+        frames = table.numbers("frame")[:, 0]
+        is_frame = (frames % 1 == 0) & (frames >= 0) & (frames < 2**53)
+        table.require(is_frame, "the frame is not a whole number from 0 up. Correct it.")
+        times, scores = (_optional_numbers(table, name) for name in ("time", "score"))
+        if times is not None:
+            times *= SECONDS.get(table.units.get("time", ""), 1.0)
+        positions, grounds = _lengths(table, ("x", "y")), None
+        if table.columns.keys() >= set(GROUND_COLUMNS):
+            grounds = _lengths(table, GROUND_COLUMNS)
+            grounds = None if np.isnan(grounds).all() else grounds
+        return cls(frames.astype(np.int64), positions, times, _ids(table), scores, grounds)
+
+    @property
+    def is_person(self) -> np.ndarray:
+        """(R,) False for the row of an empty frame."""
+        return ~np.isnan(self.positions[:, 0])
+
+    def rows_by_frame(self) -> dict[int, np.ndarray]:
+        """Each frame's row numbers, in order of frames. An empty frame has its blank row."""
+        order = np.argsort(self.frames, kind="stable")
+        frames, starts = np.unique(self.frames[order], return_index=True)
+        return dict(zip(frames.tolist(), np.split(order, starts)[1:], strict=True))
+
+    def positions_by_frame(self) -> dict[int, np.ndarray]:
+        """Each frame's (N, 2) positions; N is 0 for a frame with nobody in it."""
+        is_person = self.is_person
+        return {frame: self.positions[rows[is_person[rows]]] for frame, rows in self.rows_by_frame().items()}
+
+
+def read_people(path: Path) -> PeopleTable:
+    return PeopleTable.from_table(read_table(path, COLUMNS, OPTIONAL_COLUMNS))
+
+
+def read_labels(path: Path) -> dict[int, np.ndarray]:
+    return read_people(path).positions_by_frame()
 
 
 def people_rows(
@@ -21,35 +82,44 @@ def people_rows(
     positions: np.ndarray,
     scores: np.ndarray,
     ids: Sequence[int | None] | np.ndarray | None = None,
+    ground: Sequence[float] | None = None,
 ) -> str:
-    """One frame's lines, from (N, 2) metres and (N,) scores. An id that is None or negative is left blank."""
+    """One frame's lines, from (N, 2) metres and (N,) scores. An id that is None or negative is left blank.
+
+    `ground` is x_min, x_max, y_min, y_max in metres, for a file under HEADER_WITH_GROUND.
+    """
     start = f"{frame},{time:.3f}"
+    end = "\n" if ground is None else "".join(f",{limit:.3f}" for limit in ground) + "\n"
     names = [""] * len(positions) if ids is None else ["" if id_ is None or id_ < 0 else id_ for id_ in ids]
     rows = zip(names, positions.tolist(), scores.tolist(), strict=True)
-    lines = "".join(f"{start},{name},{x:.3f},{y:.3f},{score:.4f}\n" for name, (x, y), score in rows)
-    return lines or f"{start},,,,\n"
+    lines = "".join(f"{start},{name},{x:.3f},{y:.3f},{score:.4f}{end}" for name, (x, y), score in rows)
+    return lines or f"{start},,,,{end}"
 
 
-def read_labels(path: Path) -> dict[int, np.ndarray]:
-    """Each labelled frame's (N, 2) positions; N is 0 for a frame with nobody in it."""
-    frames: dict[int, list[list[float]]] = {}
-    for place, fields in read_table(path, COLUMNS):
-        frame, *position = to_numbers(place, fields if any(fields[1:]) else fields[:1])
-        if not frame.is_integer() or frame < 0:
-            raise InputError(f"{place}: '{fields[0]}' is not a frame number. Write a whole number from 0 up.")
-        people = frames.setdefault(int(frame), [])
-        if position:
-            people.append(position)
-    return {frame: np.array(people, np.float64).reshape(-1, 2) for frame, people in frames.items()}
+def _lengths(table: Table, names: Sequence[str]) -> np.ndarray:
+    """(R, len(names)) of columns that a row fills in together, or not at all."""
+    lengths = table.numbers(*names, blanks=True)
+    blank = np.isnan(lengths)
+    table.require(blank.all(1) | ~blank.any(1), f"a number is missing. Give all of {', '.join(names)}.")
+    return lengths * [METRES.get(table.units.get(name, ""), 1.0) for name in names]
 
 
-def has_times(path: Path) -> bool:
-    """Whether the file has people.csv's time column, which the benchmarks' files in cells lack."""
-    return has_header(path, (*COLUMNS, "time"))
+def _optional_numbers(table: Table, name: str) -> np.ndarray | None:
+    """None also for a column of words or clock times, which is somebody else's."""
+    if name not in table.columns:
+        return None
+    numbers = table.numbers_among_text(name)
+    return None if np.isnan(numbers).all() else numbers
 
 
-def is_in_metres(path: Path, frames: Mapping[int, np.ndarray]) -> bool:
-    """Whether the file that holds these positions is a people.csv, not a benchmark's file in cells."""
-    fractional = any((positions % 1).any() for positions in frames.values())
-    some_empty = not all(map(len, frames.values()))
-    return has_times(path) or some_empty or (fractional and path.suffix.lower() == ".csv")
+def _ids(table: Table) -> np.ndarray | None:
+    """Whole numbers as they are. If any id is something else, such as a name, all are numbered afresh."""
+    if "id" not in table.columns:
+        return None
+    numbers, text = table.numbers_among_text("id"), table.text("id")
+    given = ~(numbers < 0)
+    given[np.isnan(numbers)] = [cell not in NO_ID for cell in text[np.isnan(numbers)].tolist()]
+    are_whole = ((numbers % 1 == 0) & (numbers < 2**53))[given].all()
+    ids = np.full(len(text), -1)
+    ids[given] = numbers[given] if are_whole else np.unique(text[given], return_inverse=True)[1]
+    return ids if given.any() else None
