@@ -14,7 +14,7 @@ from mmengine.registry import init_default_scope
 from ..engine.checkpoint import read_checkpoint
 from ..engine.same_model import check_same_model
 from ..errors import InputError
-from ..evaluation.sequence_files import picture_name
+from ..evaluation.result_files import picture_name
 from ..files import write_text
 from ..frames import spread_evenly
 from ..images import write_image

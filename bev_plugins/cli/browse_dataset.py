@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     from mmengine.registry import init_default_scope
 
     from ..datasets import SeededSampler
-    from ..evaluation.sequence_files import picture_name
+    from ..evaluation.result_files import picture_name
     from ..images import write_image
     from ..registry import DATASETS
     from ..visualization import draw_inputs

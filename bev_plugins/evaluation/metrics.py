@@ -13,9 +13,8 @@ from mmengine.logging import print_log
 from ..files import replacing
 from ..registry import METRICS
 from .detection import Frame, detection_scores
-from .result_files import write_positions
+from .result_files import FrameRows, file_stem, write_mot_rows, write_positions
 from .samples import frame_of, ground_placements
-from .sequence_files import FrameRows, file_stem, write_mot_rows
 
 Record = dict[str, Any]
 

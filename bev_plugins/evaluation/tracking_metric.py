@@ -1,7 +1,7 @@
 """The MMEngine metric that tracks the detections and scores the tracks."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,10 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..geometry import PENALTY_AREAS, inside_regions
 from ..registry import METRICS
-from ..tracking import UNCONFIRMED
-from .gsr_submission import write_gsr_submission
-from .linking import build_tracker, link
+from ..tracking import UNCONFIRMED, PointTracker
 from .metrics import FrameMetric, Record, by_sequence
+from .result_files import FrameRows, file_stem, write_gsr_submission, write_mot_rows
 from .samples import ground_placements, ignored_on_ground, image_truth, predicted_feet
-from .sequence_files import FrameRows, file_stem, write_mot_rows
 from .tracking import TrackedFrame, tracking_scores
 
 SCORES = ("MOTA", "IDF1", "HOTA", "IDSW")
@@ -125,6 +123,32 @@ class TrackingMetric(FrameMetric):
         if on_ground and (split := self.dataset_meta.get("gsr_split")):
             prefixes = self.dataset_meta["image_id_prefixes"]
             write_gsr_submission(folder, split, name, ((clip, prefixes[clip], rows[clip]) for clip in rows))
+
+
+def build_tracker(options: Mapping[str, Any] | None) -> PointTracker:
+    """From a config's `PointTracker` arguments, which may include preset="sort"."""
+    arguments = dict(options or {})
+    preset = arguments.pop("preset", None)
+    if preset not in (None, "sort"):
+        raise InputError(f"The tracker's preset is '{preset}'. Make it 'sort', or leave it out.")
+    try:
+        return PointTracker.sort(**arguments) if preset else PointTracker(**arguments)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Correct the tracker's options: {error}") from None
+
+
+def link(
+    tracker: PointTracker, frames: Iterable[tuple[np.ndarray, float, np.ndarray]], hindsight: bool = False
+) -> list[np.ndarray]:
+    """The (M,) ids for each ((M, 2) metres, seconds, (M,) scores). A NaN position is `UNCONFIRMED`."""
+    steps = [(np.isfinite(frame[0]).all(1), *frame) for frame in frames]
+    found = tracker.link(
+        ((points[placed], time, scores[placed]) for placed, points, time, scores in steps), hindsight
+    )
+    linked = [np.full(len(placed), UNCONFIRMED) for placed, *_ in steps]
+    for ids, (placed, *_), own in zip(linked, steps, found, strict=True):
+        ids[placed] = own
+    return linked
 
 
 def _in_image(records: list[Record]) -> Iterator[TrackedFrame]:

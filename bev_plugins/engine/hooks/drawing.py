@@ -7,7 +7,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ...evaluation.sequence_files import picture_name
+from ...evaluation.result_files import picture_name
 from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample

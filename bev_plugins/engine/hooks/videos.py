@@ -11,10 +11,9 @@ from mmengine.runner import Runner
 
 from ...datasets import read_view_image
 from ...errors import InputError
-from ...evaluation.linking import build_tracker, link
 from ...evaluation.metrics import FrameMetric, Record, by_sequence
-from ...evaluation.sequence_files import file_stem
-from ...evaluation.tracking_metric import TrackingMetric
+from ...evaluation.result_files import file_stem
+from ...evaluation.tracking_metric import TrackingMetric, build_tracker, link
 from ...registry import HOOKS
 from ...visualization import Minimap, VideoWriter, draw_tracks
 
