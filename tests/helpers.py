@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from mmengine.optim import build_optim_wrapper
 from mmengine.structures import InstanceData
 
 from bev_plugins.cli import main
@@ -50,6 +51,22 @@ def random_batch(views=(3,), people=(2,), size=(64, 96), seed=0):
         batch["inputs"].append(torch.from_numpy(rng.integers(0, 256, (num_views, 3, *size), dtype=np.uint8)))
         batch["data_samples"].append(sample)
     return batch
+
+
+def weights_without_gradient(model, batch, optim_wrapper, steps=3):
+    """Trains a few steps, since a layer that starts at zero passes no gradient back in the first."""
+    optimiser = build_optim_wrapper(model, optim_wrapper)
+    idle = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    for _ in range(steps):
+        loss = model.parse_losses(model(**model.data_preprocessor(batch, True), mode="loss"))[0]
+        assert loss.isfinite()
+        optimiser.backward(loss)
+        idle = {name: weight for name, weight in idle.items() if weight.grad is None or not weight.grad.any()}
+        optimiser.step()
+        optimiser.zero_grad()
+        if not idle:
+            break
+    return list(idle)
 
 
 def weights(path):

@@ -18,8 +18,9 @@ class BEVDataset(BaseDataset):
     """Instants seen by calibrated cameras. A reader implements `load_data_list`, and writes nothing.
 
     Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
-    a dict of the arrays that `BEVDataSample.gt_instances` lists. The pipeline also gets `input_size`;
-    `rng`, a NumPy generator for all of its randomness; and `read`, which gives an entry's image.
+    a dict of the arrays that `BEVDataSample.gt_instances` lists. If they cover only part of what the cameras
+    show, `labelled_ground` is that part. The pipeline also gets `input_size`; `rng`, a NumPy generator for
+    all of its randomness; and `read`, which gives an entry's image.
 
     Its metainfo has `match_radius`, in metres, and may have:
         identity_step: Identities hold across the frames whose number is a multiple of this.

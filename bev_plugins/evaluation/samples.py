@@ -64,9 +64,10 @@ def _flags(people: Mapping[str, np.ndarray], name: str) -> np.ndarray:
 
 
 def frame_of(sample: Mapping[str, Any], detections: np.ndarray, area_only: bool) -> Frame:
-    """The sample's people against (M, 2) detections. With `area_only`, only its ground area counts."""
+    """The sample's people against (M, 2) detections. With `area_only`, only its labelled ground counts."""
     people, ignored = sample["gt_instances"]["positions"], ignored_on_ground(sample["gt_instances"])
     if not area_only:
         return Frame(people, detections, ignored)
-    ground = sample["ground"]
-    return Frame(people, detections, ignored | ~ground.contains(people), ~ground.contains(detections))
+    ground, labelled = sample["ground"], sample.get("labelled_ground", sample["ground"])
+    unscored = [~(ground.contains(each) & labelled.contains(each)) for each in (people, detections)]
+    return Frame(people, detections, ignored | unscored[0], unscored[1])

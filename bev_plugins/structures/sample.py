@@ -12,6 +12,8 @@ class BEVDataSample(BaseDataElement):
     Metainfo:
         views: One per image.
         ground: The watched area.
+        labelled_ground: Where everybody has a label. Elsewhere nothing is learnt as empty, or scored.
+            If it is absent, all that the cameras show is labelled.
         sequence, frame, time: Which instant this is; `time` is in seconds.
         image_paths: The original files, one per view.
 
@@ -29,6 +31,7 @@ class BEVDataSample(BaseDataElement):
 
     views: tuple[View, ...]
     ground: Ground
+    labelled_ground: Ground
     sequence: str
     frame: int
     time: float

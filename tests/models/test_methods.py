@@ -11,7 +11,7 @@ from mmengine.optim import build_optim_wrapper
 
 from bev_plugins.engine.config import load_config, shipped_configs
 from bev_plugins.registry import MODELS
-from tests.helpers import CHECKOUT, random_batch
+from tests.helpers import CHECKOUT, random_batch, weights_without_gradient
 
 # Counted on the authors' code, for Wildtrack's seven cameras and MultiviewX's six.
 PARAMETERS = {
@@ -59,12 +59,7 @@ def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd_and_predic
     cfg, model = config(name), narrow(name)
     views = cfg.model.encoder.get("num_views", 3)
     batch = random_batch([views, views], [0, 300], size=(32, 48))
-    before = deepcopy(dict(model.named_parameters()))
-    assert model.train_step(batch, build_optim_wrapper(model, cfg.optim_wrapper))["loss"].isfinite()
-    idle = [
-        key for key, now in model.named_parameters() if now.requires_grad and torch.equal(now, before[key])
-    ]
-    assert not idle
+    assert not weights_without_gradient(model, batch, cfg.optim_wrapper)
     with torch.no_grad():
         heatmaps = np.stack([sample.pred_heatmap for sample in model.eval().test_step(batch)])
     assert heatmaps.shape == (2, 6, 8)

@@ -16,7 +16,7 @@ from bev_plugins.geometry import Ground, View, apply_affine, with_pose
 from bev_plugins.models.detectors.placing import image_targets, map_targets, place_image_points
 from bev_plugins.registry import DATASETS, MODELS
 from bev_plugins.synthetic import write_cityuhk_layout
-from tests.helpers import random_batch, run, weights
+from tests.helpers import random_batch, run, weights, weights_without_gradient
 
 PUBLISHED = "bev_crowd_locator_cityuhk"
 FAST = "bev_crowd_locator_fast_cityuhk"
@@ -81,12 +81,9 @@ def test_every_config_trains_and_predicts_also_on_an_empty_image(name, photos):
     )
     empty = batch["data_samples"][1]
     empty.gt_instances = empty.gt_instances[:0]
-    losses = model(**model.data_preprocessor(batch), mode="loss")
-    model.parse_losses(losses)[0].backward()
-    assert all(loss.isfinite() for loss in losses.values())
-    assert not [
-        key for key, weight in model.named_parameters() if weight.requires_grad and weight.grad is None
-    ]
+    with torch.no_grad():
+        losses = model(**model.data_preprocessor(batch), mode="loss")
+    assert not weights_without_gradient(model, batch, cfg.optim_wrapper)
     assert ("loss_image_suppressed" in losses) == bool(cfg.model.image_branch.head.suppression)
     for sample in predict(model, batch):
         found = sample.pred_instances
@@ -130,10 +127,10 @@ def test_targets_leave_out_feet_below_the_frame_and_come_back_to_their_positions
     people.feet = np.array([[[200, 300.0]], [[200, 400]]])
     people.positions = view.camera.to_plane(people.feet[:, 0])
     sample.gt_instances = people
-    points = image_targets(sample, "feet").points
+    points = image_targets(sample, "feet", (12, 16)).points
     np.testing.assert_allclose(points * (128, 96) - 0.5, apply_affine(view.ori2input, people.feet[0]))
     np.testing.assert_allclose(place_image_points(points, view, view.camera, "feet"), people.positions[:1])
-    assert len(map_targets(sample).points) == 1
+    assert len(map_targets(sample, (48, 64)).points) == 1
 
 
 def test_points_above_the_horizon_and_a_full_set_of_queries_are_reported(photos, monkeypatch):

@@ -16,8 +16,7 @@ from bev_plugins.models import (
     TokenFusion,
     WarpFusion,
 )
-from bev_plugins.models.decoders.queries import Queries
-from bev_plugins.models.heads.points import PointTargets
+from bev_plugins.models.decoders.queries import PointTargets, Queries
 
 FLIP = np.array([[-1.0, 0, 511], [0, 1, 0], [0, 0, 1]])
 FEATURES = torch.zeros(1, 2, 24, 32)

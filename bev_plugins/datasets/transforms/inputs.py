@@ -60,6 +60,8 @@ class PackViews(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         keys = ("views", "ground", "sequence", "frame", "time", "image_paths")
         sample = BEVDataSample(metainfo={key: results[key] for key in keys})
+        if "labelled_ground" in results:
+            sample.set_metainfo({"labelled_ground": results["labelled_ground"]})
         if "people" in results:
             sample.gt_instances = InstanceData(**results["people"])
         images = torch.from_numpy(np.asarray(results["images"]))

@@ -12,7 +12,8 @@ from ...registry import MODELS
 from ..encoders.transformer import tokens
 from ..heads.peaks import OutputConv, Peaks
 from ..losses.heatmap import HeatmapFocalLoss
-from .queries import PointDecoder, Queries
+from ..losses.unlabelled import without_unlabelled
+from .queries import PointDecoder, PointTargets, Queries
 
 
 class LocalDecoderLayer(nn.Module):
@@ -109,11 +110,13 @@ class ProposalDecoder(PointDecoder):
             torch.stack(hidden), points / size, (height, width), prior, attention, (logits, offsets)
         )
 
-    def loss(self, queries: Queries, points: Sequence[np.ndarray]) -> dict[str, Tensor]:
+    def loss(self, queries: Queries, targets: Sequence[PointTargets]) -> dict[str, Tensor]:
         logits, offsets = queries.proposals
-        peaks = Peaks.of([each * queries.map_size[::-1] for each in points], logits.shape)
+        peaks = Peaks.of([each.points * queries.map_size[::-1] for each in targets], logits.shape)
+        heatmap = peaks.heatmap(self.sigma, logits.device)
+        logits = without_unlabelled(logits, heatmap, np.stack([each.unlabelled for each in targets]))
         return {
-            "proposal": self.loss_heatmap(logits, peaks.heatmap(self.sigma, logits.device)),
+            "proposal": self.loss_heatmap(logits, heatmap),
             "proposal_offset": peaks.offset_loss(offsets, radius=1),
         }
 

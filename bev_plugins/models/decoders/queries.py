@@ -1,7 +1,7 @@
 """What a decoder hands to the point head. Points are (x, y) from 0 to 1 across the decoder's map."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from torch import Tensor, nn
@@ -28,6 +28,27 @@ class Queries:
     proposals: tuple[Tensor, ...] = ()
 
 
+@dataclass(frozen=True)
+class PointTargets:
+    """What one sample's queries learn.
+
+    Attributes:
+        points: (N, 2) people.
+        ignore: (N,), whose query has no loss.
+        unlabelled: (h, w) cells of the map in which a query that matches nobody has no loss either.
+    """
+
+    points: np.ndarray
+    ignore: np.ndarray
+    unlabelled: np.ndarray = field(default_factory=lambda: np.zeros((1, 1), bool))
+
+    def is_unlabelled(self, points: np.ndarray) -> np.ndarray:
+        """(Q,) for (Q, 2) points. One that is off the map goes by the nearest cell."""
+        size = np.array(self.unlabelled.shape[::-1])
+        columns, rows = np.nan_to_num(points * size).clip(0, size - 1).astype(np.int64).T
+        return self.unlabelled[rows, columns]
+
+
 class PointDecoder(nn.Module):
     out_channels: int
 
@@ -35,6 +56,6 @@ class PointDecoder(nn.Module):
         """Decodes a (B, C, h, w) map."""
         raise NotImplementedError
 
-    def loss(self, queries: Queries, points: Sequence[np.ndarray]) -> dict[str, Tensor]:
-        """The decoder's own terms, for each sample's (N, 2) points."""
+    def loss(self, queries: Queries, targets: Sequence[PointTargets]) -> dict[str, Tensor]:
+        """The decoder's own terms."""
         return {}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -10,6 +11,7 @@ from ...errors import InputError
 from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
+from ..losses.unlabelled import unlabelled_on_ground
 from ..precision import network_precision
 from ..view_transformers.sampling import content_mask
 from ..wiring import Part, build_after
@@ -94,8 +96,12 @@ class DenseBEVDetector(BEVDetector):
 
     def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
         features = self.extract_feat(inputs)
-        people = [sample.gt_instances for sample in samples]
-        losses = self.head.loss(self.ground_features(features, samples), people, self._grids(samples))
+        ground, grids = self.ground_features(features, samples), self._grids(samples)
+        unlabelled = [
+            unlabelled_on_ground(sample, grid.shape, grid.to_metres)
+            for sample, grid in zip(samples, grids, strict=True)
+        ]
+        losses = self.head.loss(ground, [each.gt_instances for each in samples], grids, np.stack(unlabelled))
         return losses | (self.view_head.loss(features, samples) if self.view_head else {})
 
     def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:

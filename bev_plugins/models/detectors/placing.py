@@ -1,12 +1,15 @@
 """Between people and a point branch's points, which run from 0 to 1 across the input or the ground map."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...errors import InputError
 from ...geometry import HEAD_HEIGHT, Camera, View, apply_affine, inside_image
 from ...structures import BEVDataSample
-from ..heads.points import PointTargets
-from ..view_transformers.ground_warp import ground_to_map
+from ..decoders.queries import PointTargets
+from ..losses.unlabelled import unlabelled_in_view, unlabelled_on_ground
+from ..view_transformers.ground_warp import ground_to_map, map_to_ground
 
 PLANE_HEIGHTS = {"feet": 0.0, "heads": HEAD_HEIGHT}
 
@@ -19,16 +22,23 @@ def only_view(sample: BEVDataSample) -> View:
     return sample.views[0]
 
 
-def image_targets(sample: BEVDataSample, part: str) -> PointTargets:
-    """The "feet" or "heads" inside the input. Clamping the others to its edge would teach a wrong place."""
+def image_targets(sample: BEVDataSample, part: str, size: Sequence[int]) -> PointTargets:
+    """The "feet" or "heads" inside the input, for a map of `size` (h, w).
+
+    Clamping the others to its edge would teach a wrong place.
+    """
     points = _in_input(sample, part)
-    return _targets(sample, points, _inside(points))
+    unlabelled = unlabelled_in_view(sample, only_view(sample), size, PLANE_HEIGHTS[part])
+    return _targets(sample, points, _inside(points), unlabelled)
 
 
-def map_targets(sample: BEVDataSample) -> PointTargets:
-    """The people on the ground map whose feet the input shows."""
+def map_targets(sample: BEVDataSample, size: Sequence[int]) -> PointTargets:
+    """The people on the ground map, of `size` (h, w), whose feet the input shows."""
     points = ground_to_map(sample.gt_instances.positions, sample.ground)
-    return _targets(sample, points, _inside(points) & _inside(_in_input(sample, "feet")))
+    unlabelled = unlabelled_on_ground(
+        sample, size, lambda cells: map_to_ground(cells / size[::-1], sample.ground)
+    )
+    return _targets(sample, points, _inside(points) & _inside(_in_input(sample, "feet")), unlabelled)
 
 
 def place_image_points(points: np.ndarray, view: View, camera: Camera, part: str) -> np.ndarray:
@@ -52,6 +62,8 @@ def _inside(points: np.ndarray) -> np.ndarray:
     return np.asarray(((points >= 0) & (points < 1)).all(1))
 
 
-def _targets(sample: BEVDataSample, points: np.ndarray, kept: np.ndarray) -> PointTargets:
+def _targets(
+    sample: BEVDataSample, points: np.ndarray, kept: np.ndarray, unlabelled: np.ndarray
+) -> PointTargets:
     ignore = sample.gt_instances.get("ignore", np.zeros(len(points), bool))
-    return PointTargets(points[kept], ignore[kept])
+    return PointTargets(points[kept], ignore[kept], unlabelled)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from ...registry import MODELS
-from ..heads.points import PointTargets
+from ..decoders.queries import PointTargets
 from ..wiring import Part, build_after
 
 
@@ -21,9 +21,7 @@ class PointBranch(nn.Module):
 
     def loss(self, memory: Tensor, targets: Sequence[PointTargets], name: str) -> dict[str, Tensor]:
         queries = self.decoder(memory)
-        losses = self.head.loss(queries, targets) | self.decoder.loss(
-            queries, [each.points for each in targets]
-        )
+        losses = self.head.loss(queries, targets) | self.decoder.loss(queries, targets)
         return {f"loss_{name}_{term}": loss for term, loss in losses.items()}
 
     def forward(self, memory: Tensor, with_attention: bool = False) -> tuple[Tensor, Tensor, Tensor | None]:

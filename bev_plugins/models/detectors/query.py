@@ -148,11 +148,11 @@ class QueryBEVDetector(BEVDetector):
         part = "heads" if self.output == "heads" else "feet"
         with network_precision(self.precision, inputs.device):
             image, bev, estimate, _ = self.encode(inputs, samples, training=True)
-            losses = self.image_branch.loss(
-                image, [image_targets(sample, part) for sample in samples], "image"
-            )
-            if self.bev_branch:
-                losses |= self.bev_branch.loss(bev, [map_targets(sample) for sample in samples], "bev")
+            targets = [image_targets(sample, part, image.shape[2:]) for sample in samples]
+            losses = self.image_branch.loss(image, targets, "image")
+            if bev is not None:
+                targets = [map_targets(sample, bev.shape[2:]) for sample in samples]
+                losses |= self.bev_branch.loss(bev, targets, "bev")
         return losses | (self.pose_net.loss(estimate, samples) if self.pose_net else {})
 
     def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> tuple[Tensor, ...]:

@@ -10,12 +10,16 @@ from torch import Tensor, nn
 
 from ...geometry import GroundGrid
 from ...registry import MODELS
+from ..losses.unlabelled import without_unlabelled
 from .nms import greedy_nms
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 
 class GroundHead(nn.Module, ABC):
     """`forward` gives (B, rows, columns) outputs, and (B, 2, rows, columns) offsets from the cells' corners.
+
+    `loss` takes the features, each sample's people and grid, and (B, rows, columns) flags of the cells that
+    are unlabelled, which it must not learn as empty.
 
     Args:
         sigma: Of the target's Gaussians, in metres.
@@ -80,13 +84,16 @@ class HeatmapHead(GroundHead):
         return outputs.sigmoid()
 
     def loss(
-        self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
+        self,
+        features: Tensor,
+        people: Sequence[InstanceData],
+        grids: Sequence[GroundGrid],
+        unlabelled: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
         logits, offsets = self(features)
         peaks = self._peaks(people, grids)
+        target = peaks.heatmap(self.sigma / grids[0].cell, logits.device)
         return {
-            "loss_heatmap": self.loss_heatmap(
-                logits, peaks.heatmap(self.sigma / grids[0].cell, logits.device)
-            ),
+            "loss_heatmap": self.loss_heatmap(without_unlabelled(logits, target, unlabelled), target),
             "loss_offset": peaks.offset_loss(offsets, self.offset_radius),
         }

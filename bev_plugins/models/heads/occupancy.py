@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
@@ -10,10 +11,11 @@ from torch.nn import functional
 from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
+from ..losses.unlabelled import without_unlabelled
 from ..precision import full_precision
 from .ground import GroundHead
 from .peaks import Peaks
-from .view import BOX_EDGES, body_points, feature_boxes
+from .view import BOX_EDGES, body_points, feature_boxes, unlabelled_points
 
 HEADROOM = 0.05  # the scores kept for outputs above any useful threshold
 
@@ -37,10 +39,15 @@ class OccupancyHead(GroundHead):
         return outputs.clamp(0.0, 1 - HEADROOM) + HEADROOM * excess / (HEADROOM + excess)
 
     def loss(
-        self, features: Tensor, people: Sequence[InstanceData], grids: Sequence[GroundGrid]
+        self,
+        features: Tensor,
+        people: Sequence[InstanceData],
+        grids: Sequence[GroundGrid],
+        unlabelled: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
         target = self._peaks(people, grids).density(self.sigma / grids[0].cell, features.device)
-        return {"loss_occupancy": functional.mse_loss(self(features)[0], target)}
+        occupancy = without_unlabelled(self(features)[0], target, unlabelled, fill=target)
+        return {"loss_occupancy": functional.mse_loss(occupancy, target)}
 
 
 @MODELS.register_module()
@@ -78,6 +85,9 @@ class OccupancyViewHead(nn.Module):
         peaks = (
             Peaks.of([body_points(boxes, name) for boxes in per_view], maps[:, 0].shape) for name in BOX_EDGES
         )
-        target = self.peak * torch.stack([each.density(self.sigma, maps.device) for each in peaks], 1)
+        density = torch.stack([each.density(self.sigma, maps.device) for each in peaks], 1)
+        unlabelled = np.stack([unlabelled_points(samples, maps.shape[2:], name) for name in BOX_EDGES], 1)
+        target = self.peak * density
+        maps = without_unlabelled(maps, density, unlabelled, fill=target)
         weight = len(features) / len(samples) if self.sum_views else 1
         return {"loss_views": weight * functional.mse_loss(maps, target)}

@@ -1,14 +1,13 @@
 """A score and a point for each query, and the point matching loss (Eq. 2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...registry import MODELS, TASK_UTILS
-from ..decoders.queries import Queries
+from ..decoders.queries import PointTargets, Queries
 from ..precision import full_precision
 from ..wiring import Part
 
@@ -16,14 +15,6 @@ from mmdet.models.layers import MLP  # isort: skip
 from mmdet.utils import reduce_mean  # isort: skip
 
 PRIOR_LOGIT = -4.595  # a score of 0.01
-
-
-@dataclass(frozen=True)
-class PointTargets:
-    """One sample's (N, 2) points from 0 to 1, and (N,) flags. An ignored one's query has no loss."""
-
-    points: np.ndarray
-    ignore: np.ndarray
 
 
 @MODELS.register_module()
@@ -100,14 +91,14 @@ class BEVPointHead(nn.Module):
         unit: np.ndarray,
     ) -> tuple[Tensor, Tensor]:
         """The focal and the L1 term, summed over layers and divided by the number of people."""
-        host_logits, host_points = _host(logits), _host(points) * unit
+        host_logits, host_points = _host(logits), _host(points)
         weight, matched = active.astype(np.float32), np.zeros(active.shape, np.float32)
         wanted = np.zeros(points.shape, np.float32)
         for place in np.ndindex(active.shape[:2]):
             target, free = targets[place[1]], np.flatnonzero(active[place])
-            chosen = free[
-                self.assigner.assign(host_logits[place][free], host_points[place][free], target.points * unit)
-            ]
+            scaled = host_points[place][free] * unit
+            chosen = free[self.assigner.assign(host_logits[place][free], scaled, target.points * unit)]
+            weight[place][target.is_unlabelled(host_points[place])] = 0
             weight[place][chosen] = matched[place][chosen] = ~target.ignore
             wanted[place][chosen] = target.points
         people = reduce_mean(logits.new_tensor(sum((~target.ignore).sum() for target in targets))).clamp(

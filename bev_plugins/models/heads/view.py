@@ -7,9 +7,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ...geometry import View, apply_affine
+from ...geometry import HEAD_HEIGHT, View, apply_affine
 from ...registry import MODELS
 from ...structures import BEVDataSample
+from ..losses.unlabelled import unlabelled_in_view, without_unlabelled
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 BOX_EDGES = {"foot": 3, "head": 1}
@@ -55,7 +56,9 @@ class ViewHead(nn.Module):
         losses = {}
         for name, logits, offset in zip(self.points, heatmaps, offsets, strict=True):
             peaks = Peaks(maps, body_points(boxes, name), logits.shape)
-            losses[f"loss_{name}"] = self.loss_heatmap(logits, peaks.heatmap(self.sigma, logits.device))
+            target = peaks.heatmap(self.sigma, logits.device)
+            logits = without_unlabelled(logits, target, unlabelled_points(samples, logits.shape[1:], name))
+            losses[f"loss_{name}"] = self.loss_heatmap(logits, target)
             losses[f"loss_{name}_offset"] = peaks.offset_loss(offset)
             if name == self.points[0]:
                 losses["loss_size"] = SIZE_WEIGHT * peaks.value_loss(
@@ -68,6 +71,12 @@ class ViewHead(nn.Module):
 def body_points(boxes: np.ndarray, name: str) -> np.ndarray:
     """(N, 2): the "foot" or the "head" of (N, 4) boxes."""
     return np.column_stack([boxes[:, ::2].mean(1), boxes[:, BOX_EDGES[name]]])
+
+
+def unlabelled_points(samples: Sequence[BEVDataSample], size: Sequence[int], name: str) -> np.ndarray:
+    """(views, h, w): where the "foot" or the "head" of an unlabelled person could be."""
+    height = HEAD_HEIGHT if name == "head" else 0.0
+    return np.stack([unlabelled_in_view(each, view, size, height) for each in samples for view in each.views])
 
 
 def feature_boxes(sample: BEVDataSample, size: Sequence[int]) -> list[np.ndarray]:

@@ -1,0 +1,57 @@
+"""The cells of a map where somebody could stand without a label. No loss may teach that they are empty.
+
+A cell is unlabelled if any corner is off the sample's `labelled_ground`, because it may then hold the feet
+of somebody just outside. A sample that has no such ground is labelled everywhere.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...geometry import View, apply_affine, inside_image
+from ...structures import BEVDataSample
+
+EMPTY_LOGIT = -100.0  # a score of 0, which has no loss where the target is not a peak
+
+
+def unlabelled_on_ground(
+    sample: BEVDataSample, size: Sequence[int], to_metres: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """(h, w) of a ground map of that `size`. `to_metres` places its (..., 2) (column, row) coordinates."""
+    if "labelled_ground" not in sample:
+        return np.zeros(size, bool)
+    positions = to_metres(_corners(size)).clip(sample.ground.low, sample.ground.high)
+    return _any_corner(~sample.labelled_ground.contains(positions))
+
+
+def unlabelled_in_view(sample: BEVDataSample, view: View, size: Sequence[int], height: float) -> np.ndarray:
+    """(h, w) of the view's map of that `size`, for the body point that is `height` metres up.
+
+    Nobody can stand in the padding or beyond the horizon, so those are known to be empty.
+    """
+    if "labelled_ground" not in sample:
+        return np.zeros(size, bool)
+    pixels = apply_affine(np.linalg.inv(view.unit_matrix()), 2 * _corners(size) / size[::-1] - 1)
+    positions = view.camera.to_plane(pixels, height)
+    outside = np.isfinite(positions).all(-1) & ~sample.labelled_ground.contains(positions)
+    return _any_corner(outside) & _any_corner(inside_image(pixels, view.camera.size))
+
+
+def without_unlabelled(
+    outputs: Tensor, target: Tensor, unlabelled: np.ndarray | None, fill: Tensor | float = EMPTY_LOGIT
+) -> Tensor:
+    """The outputs, with `fill` and so no gradient in the unlabelled cells. The target's peaks still count."""
+    if unlabelled is None or not unlabelled.any():
+        return outputs
+    return torch.where(torch.from_numpy(unlabelled).to(outputs.device) & (target < 1), fill, outputs)
+
+
+def _corners(size: Sequence[int]) -> np.ndarray:
+    """(h + 1, w + 1, 2) as (column, row)."""
+    return np.stack(np.meshgrid(np.arange(size[1] + 1.0), np.arange(size[0] + 1.0)), -1)
+
+
+def _any_corner(flags: np.ndarray) -> np.ndarray:
+    return np.asarray(flags[:-1, :-1] | flags[:-1, 1:] | flags[1:, :-1] | flags[1:, 1:])
