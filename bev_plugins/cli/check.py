@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..images import write_image
     from ..scene import read_scene
     from ..scene.diagnosis import Finding, diagnose, summary
-    from ..scene.people_file import read_labels
+    from ..scene.labels import read_scene_labels
     from ..visualization.calibration import draw_calibration, draw_coverage, draw_from_above
     from ..visualization.canvas import tile
 
@@ -41,13 +41,13 @@ def run(arguments: argparse.Namespace) -> None:
         for name, each in scene.calibrations.items()
         if each.points
     }
-    labels = read_labels(scene.labels) if scene.labels.exists() else {}
-    findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels)
+    labels = read_scene_labels(scene)
+    findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels.positions)
     images, views, none = [], [], np.empty((0, 2))
     for camera in scene.cameras:
         print(summary(camera, scene.ground, pairs.get(camera.name)))
         if instant := instants.get(camera.name):
-            image, people = instant.images[camera.name], labels.get(instant.frame, none)
+            image, people = instant.images[camera.name], labels.positions.get(instant.frame, none)
         else:
             image, people = np.zeros((*camera.size, 3), np.uint8), none
             findings.append(Finding(f"Camera '{camera.name}' gave no picture. Check its source.", True))

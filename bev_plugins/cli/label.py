@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_to_overwrite(out, arguments.overwrite)  # it may have appeared meanwhile
     sheet = out.with_suffix(".review.jpg")
     write_image(sheet, contact_sheet(scene, labels.frames))
-    if kept := write_labels(out, labels.frames, scene.fps):
+    if kept := write_labels(out, labels.frames, scene):
         print(f"The earlier labels are now in {kept}.")
 
     people = sum(len(each.people) for each in labels.frames.values())

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..geometry import View
 from ..registry import DATASETS
 from ..scene import Scene, read_scene
-from ..scene.people_file import read_labels
+from ..scene.labels import SceneLabels, read_scene_labels
 from .base import BEVDataset
 
 TEST_SHARE = 0.1
@@ -21,7 +21,7 @@ TEST_SHARE = 0.1
 class SceneDataset(BEVDataset):
     """`data_root` is a scene file, or its folder. The last tenth of the labelled frames is the test split.
 
-    A frame has the views of the cameras with a picture then. Only the ground area is scored.
+    A frame has the views of the cameras with a picture then. Only the labelled ground is learnt and scored.
 
     Args:
         single_camera: Whether the model takes one camera. People whose feet it cannot see are then ignored.
@@ -45,7 +45,7 @@ class SceneDataset(BEVDataset):
             match_radius=1.0 if self.single_camera else 0.5, area_only=True, cameras=scene.cameras
         )
         labels = _read_labels(scene)
-        paths = _find_pictures(scene, sorted(labels))
+        paths = _find_pictures(scene, list(labels.positions))
         held_out = max(1, round(TEST_SHARE * len(paths)))
         frames = list(paths)[-held_out:] if self.split == "test" else list(paths)[:-held_out]
         frames = [frame for frame in frames if frame in self.frames]
@@ -60,9 +60,10 @@ class SceneDataset(BEVDataset):
                 "frame": frame,
                 "time": frame / scene.fps,
                 "ground": scene.ground,
+                "labelled_ground": labels.grounds[frame],
                 "views": tuple(views[name] for name in paths[frame]),
                 "image_paths": tuple(paths[frame].values()),
-                "people": self._people(scene, labels[frame]),
+                "people": self._people(scene, labels.positions[frame]),
             }
             for frame in frames
         ]
@@ -72,33 +73,22 @@ class SceneDataset(BEVDataset):
         return {"positions": positions, **unseen}
 
 
-def _read_labels(scene: Scene) -> dict[int, np.ndarray]:
+def _read_labels(scene: Scene) -> SceneLabels:
     if not scene.labels.exists():
         raise InputError(f"{scene.path} has no labels yet. Write {scene.labels} with 'bev-plugins label'.")
-    labels = read_labels(scene.labels)
-    positions = np.concatenate([np.empty((0, 2)), *labels.values()])
-    if not len(positions):
+    labels = read_scene_labels(scene)
+    if labels.faults:
+        raise InputError(labels.faults[0])
+    for warning in labels.warnings:
+        _warn(warning)
+    if not any(map(len, labels.positions.values())):
         raise InputError(f"{scene.labels} has nobody in it. Label frames that show people.")
-    outside = np.count_nonzero(~scene.ground.contains(positions))
-    found = f"{scene.labels}: {outside} of {len(positions)} people are outside the ground of {scene.path}."
-    if 2 * outside > len(positions):
-        raise InputError(
-            f"{found} Write x and y in metres, in the ground's coordinates, or widen the ground."
-        )
-    if outside:
-        _warn(f"{found} They are not scored.")
     return labels
 
 
 def _find_pictures(scene: Scene, frames: list[int]) -> dict[int, dict[str, str]]:
     """By frame and camera, the entries of `image_paths`."""
     paths = dict(zip(frames, scene.image_paths(frames), strict=True))
-    if lacking := [frame for frame in frames if not paths[frame]]:
-        raise InputError(
-            f"{scene.labels}: no camera has a picture of frame {lacking[0]} ({len(lacking)} such frames). "
-            f"The footage has frames {scene.frames[0]} to {scene.frames[-1]}, at {scene.fps:g} a second. "
-            "Correct the frame numbers, or remove those rows."
-        )
     counts = Counter(name for found in paths.values() for name in found)
     for camera in scene.cameras:
         if missing := len(frames) - counts[camera.name]:

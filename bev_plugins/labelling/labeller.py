@@ -11,7 +11,8 @@ from ..errors import InputError
 from ..files import replacing, write_text
 from ..frames import FrameRanges, spread_evenly
 from ..scene import Scene
-from ..scene.people_file import HEADER, people_rows
+from ..scene.labels import cameras_file, cameras_record
+from ..scene.people_file import HEADER_WITH_GROUND, people_rows
 from .agreement import agreement
 from .boxes import BoxStore, input_size
 from .fusion import Located, locate
@@ -80,16 +81,21 @@ def refuse_to_overwrite(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path} exists, and may hold corrections. Pass --overwrite, or another --out.")
 
 
-def write_labels(path: Path, frames: Mapping[int, Located], fps: float) -> Path | None:
-    """Writes people.csv. If that replaces a file, returns the new name under which it was kept."""
+def write_labels(path: Path, frames: Mapping[int, Located], scene: Scene) -> Path | None:
+    """Writes people.csv and its `cameras_file`. If that replaces labels, returns their new name."""
     kept = None
     if path.exists():
         names = (path.with_stem(f"{path.stem}.old{number}") for number in count_from(1))
         kept = next(name for name in names if not name.exists())
-        with replacing(kept) as draft:
-            draft.write_bytes(path.read_bytes())
+        for source, copy in ((path, kept), (cameras_file(path), cameras_file(kept))):
+            if source.exists():
+                with replacing(copy) as draft:
+                    draft.write_bytes(source.read_bytes())
+    ground = (*scene.ground.x, *scene.ground.y)
     rows = (
-        people_rows(frame, frame / fps, each.people[:, :2], each.scores) for frame, each in frames.items()
+        people_rows(frame, frame / scene.fps, each.people[:, :2], each.scores, ground=ground)
+        for frame, each in frames.items()
     )
-    write_text(path, HEADER + "".join(rows))
+    write_text(path, HEADER_WITH_GROUND + "".join(rows))
+    write_text(cameras_file(path), cameras_record(scene))
     return kept

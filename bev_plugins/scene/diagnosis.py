@@ -14,6 +14,7 @@ from ..geometry import (
     person_pixels,
     share_of_picture,
 )
+from .labels import SceneLabels
 from .scene import Scene
 
 Pairs = tuple[np.ndarray, np.ndarray]  # (N, 2) pixels and (N, 2) metres
@@ -24,7 +25,6 @@ STEEP = np.radians(65)
 ENOUGH_PAIRS = 6
 UNSEEN_BY_ONE, UNSEEN_BY_MANY, UNSEEN_FAULT = 0.5, 0.1, 2 / 3  # shares of the area
 SAME_TIME = 1.0  # seconds
-STRAY_LABELS, STRAY_LABELS_FAULT = 0.05, 0.5  # shares
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Finding:
         return f"{'fault' if self.is_fault else 'warning'}: {self.text}"
 
 
-def diagnose(scene: Scene, pairs: Mapping[str, Pairs], labels: Mapping[int, np.ndarray]) -> list[Finding]:
-    """Faults first. `pairs` is by camera, and `labels` has each frame's (N, 2) metres."""
+def diagnose(scene: Scene, pairs: Mapping[str, Pairs], labels: SceneLabels) -> list[Finding]:
+    """Faults first. `pairs` is by camera."""
     findings, sound = [], []
     for camera in scene.cameras:
         if fault := camera_fault(camera, scene.ground):
@@ -50,7 +50,7 @@ def diagnose(scene: Scene, pairs: Mapping[str, Pairs], labels: Mapping[int, np.n
     findings += _handedness(sound)
     if len(sound) == len(scene.cameras):  # else the gap is only a symptom
         findings += _unseen(sound, scene.ground)
-    findings += [*_timing(scene), *_stray_labels(scene, labels)]
+    findings += [*_timing(scene), *map(Finding, labels.warnings), *(Finding(f, True) for f in labels.faults)]
     return sorted(findings, key=lambda finding: not finding.is_fault)
 
 
@@ -121,25 +121,6 @@ def _timing(scene: Scene) -> Iterator[Finding]:
         yield Finding(
             f"The recordings have different lengths: {spans}. That is harmless if they are in step. If one "
             "began late, give its camera an 'offset' in seconds."
-        )
-
-
-def _stray_labels(scene: Scene, labels: Mapping[int, np.ndarray]) -> Iterator[Finding]:
-    people, ground = np.concatenate([np.empty((0, 2)), *labels.values()]), scene.ground
-    outside = len(people[~ground.contains(people)])
-    if outside > STRAY_LABELS * len(people):
-        (left, bottom), (right, top) = people.min(0), people.max(0)
-        yield Finding(
-            f"{outside} of the {len(people)} people in {scene.labels} are outside the area: they span x = "
-            f"{left:.1f} to {right:.1f}, y = {bottom:.1f} to {top:.1f}. Write them in metres, or "
-            "widen 'ground'.",
-            outside > STRAY_LABELS_FAULT * len(people),
-        )
-    if scene.spans and (absent := sorted(set(labels) - set(scene.frames))):
-        yield Finding(
-            f"{len(absent)} of the {len(labels)} frames in {scene.labels}, such as {absent[0]}, are not in "
-            f"the footage, which has frames {scene.frames[0]} to {scene.frames[-1]}. Check their numbers.",
-            True,
         )
 
 

@@ -56,7 +56,7 @@ def test_empty_frames_are_kept_and_unlabelled_ones_are_not(site, tmp_path, caplo
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("1,1,3\n20,1,3\n", "frame 20.*0 to 19"),
+        ("1,1,3\n20,1,3\n", "such as 20.*0 to 19"),
         ("1,100,300\n2,100,300\n", "in metres"),
         ("1,,\n2,,\n", "nobody"),
         ("1,1,3\n", "Label more"),

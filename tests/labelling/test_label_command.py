@@ -6,14 +6,18 @@ import pytest
 import torch
 
 from bev_plugins.cli import main
+from bev_plugins.datasets import SceneDataset
+from bev_plugins.datasets.transforms import LoadViews, PackViews
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
+from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
 from bev_plugins.labelling import detr
 from bev_plugins.labelling.boxes import BoxStore
 from bev_plugins.labelling.fusion import locate
 from bev_plugins.labelling.labeller import choose_frames
 from bev_plugins.scene import read_scene
+from bev_plugins.scene.labels import read_scene_labels
 from bev_plugins.scene.people_file import read_labels
 from tests.helpers import run
 from tests.labelling.mock_boxes import MockDetector
@@ -89,6 +93,8 @@ def test_labels_are_never_lost(site, detector, tmp_path, refusal):
         run("label", scene, "--overwrite", "--count", count)
     assert labels.with_name("people.old1.csv").read_bytes() == original
     assert [len(read_labels(labels.with_stem(stem))) for stem in ("people.old2", "people")] == [2, 3]
+    records = sorted(path.name for path in scene.parent.glob("*.cameras.json"))
+    assert records == ["people.cameras.json", "people.old2.cameras.json"]
 
 
 def test_a_contradicted_calibration_is_refused_and_mending_it_detects_nothing_again(
@@ -115,6 +121,61 @@ def test_only_people_on_the_ground_are_written(site, detector, out):
     truth = np.concatenate([crowd.positions for crowd in site.crowds])
     assert written[:, 0].max() <= 2
     assert (truth[:, 0] < 1.9).sum() <= len(written) <= (truth[:, 0] < 2.1).sum() < len(truth)
+
+
+@pytest.fixture
+def labelled(site, detector, out):
+    """Labels the site's left half. The result reads those labels after an edit of the whole site."""
+    half = site.edited(lambda scene: scene["ground"].update(x=[-1, 2]))
+    run("label", half, "--out", out, "--frames", "2:12:4")
+
+    def after(change):
+        path = site.edited(lambda scene: (scene.update(labels=str(out)), change(scene)))
+        return read_scene(path, checked=False)
+
+    return after
+
+
+def offsets(*seconds):
+    return lambda scene: [each.update(offset=s) for each, s in zip(scene["cameras"], seconds, strict=True)]
+
+
+def test_a_widened_ground_reaches_the_model_as_unlabelled(labelled, caplog):
+    scene = labelled(lambda scene: None)
+    dataset = SceneDataset(str(scene.path), "train", (96, 160), [LoadViews(), PackViews()])
+    sample = dataset[0]["data_samples"]
+    assert (sample.ground.x, sample.labelled_ground) == ((-1, 5), Ground((-1, 2), (2, 7)))
+    assert "50% of the ground" in caplog.text
+
+
+def test_labels_are_refused_once_every_clock_or_every_calibration_has_moved(labelled, out):
+    def in_feet(count):
+        return lambda scene: [camera.update(unit="ft") for camera in scene["cameras"][:count]]
+
+    def faults(change):
+        return "".join(read_scene_labels(labelled(change)).faults)
+
+    assert not faults(offsets(0, 2, -2)) and not faults(in_feet(2))
+    assert "moved the footage by 2.0 s" in faults(offsets(2, 2, 4))
+    assert "calibration has moved people" in faults(in_feet(3))
+    record = out.with_name("labels.cameras.json")
+    for damaged in ("", "[1]", "{}x", '[{"camera": {}}]'):
+        record.write_text(damaged)
+        assert "labels.cameras.json beside it is damaged" in faults(in_feet(0))
+    record.unlink()
+    assert not faults(in_feet(3))
+
+
+def test_footage_that_was_cut_and_given_an_offset_keeps_its_labels(labelled, site, tmp_path):
+    def cut(scene):
+        for camera in scene["cameras"]:
+            (folder := tmp_path / camera["name"]).mkdir()
+            for number, picture in enumerate(sorted(site.path.with_name(camera["source"]).iterdir())[2:]):
+                shutil.copy(picture, folder / f"{number}.png")
+            camera.update(source=str(folder), offset=4)
+
+    labels = read_scene_labels(labelled(cut))
+    assert not labels.faults and list(labels.positions) == [2, 6, 10]
 
 
 def test_bad_options_and_empty_footage_are_refused(site, detector, out, refusal):
