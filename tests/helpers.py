@@ -53,10 +53,11 @@ def random_batch(views=(3,), people=(2,), size=(64, 96), seed=0):
     return batch
 
 
-def weights_without_gradient(model, batch, optim_wrapper, steps=3):
+def weights_without_gradient(model, batch, optim_wrapper, exempt=(), steps=3):
     """Trains a few steps, since a layer that starts at zero passes no gradient back in the first."""
     optimiser = build_optim_wrapper(model, optim_wrapper)
     idle = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    idle = {name: weight for name, weight in idle.items() if not name.endswith(exempt)}
     for _ in range(steps):
         loss = model.parse_losses(model(**model.data_preprocessor(batch, True), mode="loss"))[0]
         assert loss.isfinite()

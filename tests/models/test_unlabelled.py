@@ -1,6 +1,5 @@
 """Nothing is learnt as empty, or scored, off the labelled ground."""
 
-
 import numpy as np
 import pytest
 import torch
