@@ -27,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
-    from ..geometry import read_point_pairs
     from ..images import write_image
     from ..scene import read_scene
     from ..scene.diagnosis import Finding, diagnose, summary
@@ -36,29 +35,27 @@ def run(arguments: argparse.Namespace) -> None:
     from ..visualization.canvas import tile
 
     scene = read_scene(arguments.scene, checked=False)
-    pairs = {
-        name: read_point_pairs(each.points, each.unit)
-        for name, each in scene.calibrations.items()
-        if each.points
-    }
     labels = read_scene_labels(scene)
-    findings, instants = diagnose(scene, pairs, labels), _instants_to_draw(scene, labels.positions)
-    images, views, none = [], [], np.empty((0, 2))
-    for camera in scene.cameras:
-        print(summary(camera, scene.ground, pairs.get(camera.name)))
-        if instant := instants.get(camera.name):
-            image, people = instant.images[camera.name], labels.positions.get(instant.frame, none)
+    findings = [*diagnose(scene), *map(Finding, labels.warnings), *(Finding(f, True) for f in labels.faults)]
+    instants = _instants_to_draw(scene, labels.positions)
+    images, views, nobody = {}, [], np.empty((0, 2))
+    for name, calibration in scene.calibrations.items():
+        print(summary(name, calibration, scene.ground))
+        if instant := instants.get(name):
+            images[name], people = instant.images[name], labels.positions.get(instant.frame, nobody)
+            views.append(draw_calibration(images[name], name, calibration, scene.ground, people))
         else:
-            image, people = np.zeros((*camera.size, 3), np.uint8), none
-            findings.append(Finding(f"Camera '{camera.name}' gave no picture. Check its source.", True))
-        images.append(image)
-        views.append(draw_calibration(image, camera, scene.ground, people, pairs.get(camera.name, [none])[0]))
-    for finding in findings:
+            findings.append(Finding(f"Camera '{name}' gave no picture. Check its source.", True))
+    for finding in sorted(findings, key=lambda finding: not finding.is_fault):
         print(finding)
-    write_image(arguments.out / "views.jpg", tile(views))
-    write_image(arguments.out / "ground.jpg", draw_from_above(images, scene.cameras, scene.ground))
-    write_image(arguments.out / "coverage.png", draw_coverage(scene.cameras, scene.ground))
-    print(f"The pictures are in {arguments.out}: views.jpg, ground.jpg and coverage.png.", flush=True)
+    pictures = {"views.jpg": tile(views)} if views else {}
+    if shown := [camera for camera in scene.cameras if camera.name in images]:
+        pictures["ground.jpg"] = draw_from_above([images[each.name] for each in shown], shown, scene.ground)
+    if scene.cameras:
+        pictures["coverage.png"] = draw_coverage(scene.cameras, scene.ground)
+    for file, picture in pictures.items():
+        write_image(arguments.out / file, picture)
+    print(f"The pictures are in {arguments.out}: {', '.join(pictures) or 'none'}.", flush=True)
     if faults := [finding for finding in findings if finding.is_fault]:
         raise InputError(f"{scene.path} has {len(faults)} fault{'s' * (len(faults) > 1)}, listed above.")
     print("No fault found. See that the grid lies on the ground, and that the poles are as tall as people.")
@@ -77,7 +74,7 @@ def _instants_to_draw(scene: "Scene", labels: "dict[int, np.ndarray]") -> "dict[
         choices = [labelled[:1], [frames[len(frames) // 2]], *([first, first + 1] for first in firsts)]
     found: dict[str, Instant] = {}
     for choice in choices:
-        if len(found) < len(scene.cameras):
+        if len(found) < len(scene.calibrations):
             with closing(scene.instants(choice)) as instants:
                 for instant in islice(instants, 2):
                     found = dict.fromkeys(instant.images, instant) | found

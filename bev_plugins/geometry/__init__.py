@@ -1,14 +1,15 @@
 """Cameras and the ground, in float64 NumPy. docs/formats.md has the conventions."""
 
-from .calibration import read_calibration, read_opencv_camera, read_tsai_camera, tsai_camera
+from .calibration.faults import camera_fault, person_pixels, share_of_picture
+from .calibration.point_pairs import camera_from_points, read_point_pairs
+from .calibration.reading import read_calibration, read_opencv_camera, read_tsai_camera, tsai_camera
+from .calibration.result import Calibration, PointPairs
 from .camera import Camera
-from .faults import camera_fault, person_pixels, share_of_picture
 from .fitting import fit_camera
 from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
 from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
 from .pixels import apply_affine, box_feet, inside_image, resize_matrix
-from .point_pairs import camera_from_points, read_point_pairs
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
 from .regions import inside_regions
 from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
@@ -21,6 +22,7 @@ __all__ = [
     "PITCH_AREA",
     "PITCH_LINES",
     "PITCH_SEGMENTS",
+    "Calibration",
     "Camera",
     "FisheyeLens",
     "Ground",
@@ -28,6 +30,7 @@ __all__ = [
     "Lattice",
     "Lens",
     "OpenCVLens",
+    "PointPairs",
     "TsaiLens",
     "View",
     "apply_affine",

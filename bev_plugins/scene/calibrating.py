@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, did_you_mean
-from ..geometry import Camera, camera_from_points, read_calibration, read_point_pairs
+from ..geometry import Calibration, Ground, camera_fault, read_calibration
+from ..geometry.calibration.faults import UNITS
+from ..geometry.calibration.point_pairs import calibrate_from_points
 from .document import Value
 
 CALIBRATION_KEYS = ("calibration", "points", "unit")
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}  # in metres
 UNIT_WORDS = {
     "metre": "m",
     "meter": "m",
@@ -46,12 +47,12 @@ def read_calibration_keys(name: str, value: Value, fields: Mapping[str, Value]) 
     )
 
 
-def calibrate(name: str, entry: CalibrationEntry, size: tuple[int, int]) -> Camera:
+def calibrate(name: str, entry: CalibrationEntry, size: tuple[int, int], ground: Ground) -> Calibration:
     """The camera for footage of (H, W)."""
-    if entry.points is None:
-        return read_calibration(name, size, entry.files, entry.unit)
-    pixels, positions = read_point_pairs(entry.points, entry.unit)
-    return camera_from_points(name, size, pixels, positions, entry.points)
+    if entry.points:
+        return calibrate_from_points(name, size, entry.points, entry.unit, None, ground)
+    camera = read_calibration(name, size, entry.files, entry.unit)
+    return Calibration(camera, camera_fault(camera, ground, entry.unit or 1.0))
 
 
 def _unit(value: Value) -> float:

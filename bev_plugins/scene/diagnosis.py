@@ -1,30 +1,30 @@
-"""The usual mistakes in a scene, each with its mend."""
+"""The usual mistakes in a scene, each with its fix. Every command applies these checks."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry import (
+    Calibration,
     Camera,
     Ground,
-    camera_fault,
     coverage,
     height_and_pitch,
     person_pixels,
     share_of_picture,
 )
-from .labels import SceneLabels
+from ..geometry.calibration.faults import STEEP
 from .scene import Scene
-
-Pairs = tuple[np.ndarray, np.ndarray]  # (N, 2) pixels and (N, 2) metres
 
 USUAL_HEIGHTS = 1.0, 15.0  # metres
 SMALL_IN_PICTURE = 0.1  # the share of the picture that shows the area
-STEEP = np.radians(65)
-ENOUGH_PAIRS = 6
-UNSEEN_BY_ONE, UNSEEN_BY_MANY, UNSEEN_FAULT = 0.5, 0.1, 2 / 3  # shares of the area
+UNSEEN_BY_ONE, UNSEEN_BY_MANY = 0.5, 0.1  # shares of the area
 SAME_TIME = 1.0  # seconds
+MOST_RESIDUALS = 20  # listed for a camera
 
 
 @dataclass(frozen=True)
@@ -38,63 +38,88 @@ class Finding:
         return f"{'fault' if self.is_fault else 'warning'}: {self.text}"
 
 
-def diagnose(scene: Scene, pairs: Mapping[str, Pairs], labels: SceneLabels) -> list[Finding]:
-    """Faults first. `pairs` is by camera."""
+def diagnose(scene: Scene, has_all_cameras: bool = True) -> list[Finding]:
+    """What is wrong with the cameras, the ground and the timing. Faults come first.
+
+    Without all its cameras, a scene is not blamed for the ground or the time that the others would cover.
+    """
     findings, sound = [], []
-    for camera in scene.cameras:
-        if fault := camera_fault(camera, scene.ground):
-            findings.append(Finding(fault, True))
-        else:
+    for calibration in scene.calibrations.values():
+        if calibration.fault:
+            findings.append(Finding(calibration.fault, True))
+        elif camera := calibration.camera:
             sound.append(camera)
-            findings += map(Finding, _doubts(camera, scene.ground, pairs.get(camera.name)))
-    findings += _handedness(sound)
-    if len(sound) == len(scene.cameras):  # else the gap is only a symptom
+            findings += map(Finding, [*calibration.warnings, *_doubts(camera, scene.ground)])
+    findings += [*_handedness(sound, scene.calibrations), *_same_pose(sound)]
+    if has_all_cameras and len(sound) == len(scene.calibrations):  # else the gap is only a symptom
         findings += _unseen(sound, scene.ground)
-    findings += [*_timing(scene), *map(Finding, labels.warnings), *(Finding(f, True) for f in labels.faults)]
+    findings += _timing(scene, has_all_cameras)
     return sorted(findings, key=lambda finding: not finding.is_fault)
 
 
-def summary(camera: Camera, ground: Ground, pairs: Pairs | None) -> str:
+def refuse_faults(scene: Scene, has_all_cameras: bool) -> None:
+    """Raises the first fault. If there is none, logs the warnings."""
+    for finding in diagnose(scene, has_all_cameras):
+        if finding.is_fault:
+            raise InputError(f"{scene.path}: {finding.text} 'bev-plugins check' draws the calibration.")
+        logging.getLogger("bev_plugins").warning(f"{scene.path}: {finding.text}")
+
+
+def summary(name: str, calibration: Calibration, ground: Ground) -> str:
     """One line of figures that a user can hold against the real site."""
+    line = f"{name}: {_placement(calibration.camera, ground) if calibration.camera else 'no camera fits'}"
+    if calibration.pairs is None or np.isnan(residuals := calibration.pairs.residuals).all():
+        return line
+    worst = np.argsort(-np.nan_to_num(residuals, nan=np.inf))[:MOST_RESIDUALS]
+    if not calibration.fault:
+        return (
+            f"{line}; {len(residuals)} pairs fit within {residuals.max():.1f} px (worst: pair {worst[0] + 1})"
+        )
+    misses = (f"{index + 1} by {residuals[index]:.1f} px" for index in worst)
+    return f"{line}; pairs miss, worst first: {', '.join(misses).replace('by nan px', 'out of view')}"
+
+
+def _placement(camera: Camera, ground: Ground) -> str:
     (height, pitch), (x, y, _), spots = height_and_pitch(camera), camera.centre, ground.spots()
     seen = camera.project_plane(spots)[1]
     line = (
-        f"{camera.name}: {camera.size[1]} x {camera.size[0]}, at x = {x:.1f}, y = {y:.1f}, "
-        f"{height:.1f} m up, tilted {np.degrees(pitch):.0f} degrees down; sees {seen.mean():.0%} of the area"
+        f"{camera.size[1]} x {camera.size[0]}, at x = {x:.1f}, y = {y:.1f}, {height:.1f} m up, "
+        f"tilted {np.degrees(pitch):.0f} degrees down; sees {seen.mean():.0%} of the area"
     )
     if seen.any():
         line += f", people about {np.median(person_pixels(camera, spots[seen])):.0f} px tall"
-    if pairs:
-        errors = np.linalg.norm(camera.project_plane(pairs[1])[0] - pairs[0], axis=1)
-        line += f"; {len(errors)} pairs fit within {errors.max():.1f} px (worst: pair {errors.argmax() + 1})"
     return line
 
 
-def _doubts(camera: Camera, ground: Ground, pairs: Pairs | None) -> Iterator[str]:
+def _doubts(camera: Camera, ground: Ground) -> Iterator[str]:
     (height, pitch), who = height_and_pitch(camera), f"Camera '{camera.name}'"
-    small = share_of_picture(camera, ground) < SMALL_IN_PICTURE
-    if height < USUAL_HEIGHTS[0] or (height > USUAL_HEIGHTS[1] and small):
+    too_high = height > USUAL_HEIGHTS[1] and share_of_picture(camera, ground) < SMALL_IN_PICTURE
+    if height < USUAL_HEIGHTS[0] or too_high:
         yield f"{who} is {height:.1f} m up. If it is not, and the poles are out of scale, correct its unit."
     if camera.world2cam[1, 2] > 0 and pitch < STEEP:
         yield f"{who} is upside down. If its footage is not, count pixels from the top left corner."
-    if pairs and len(pairs[0]) < ENOUGH_PAIRS:
-        yield f"{who} has {len(pairs[0])} pairs, too few for a wrong one to show. Give eight if you can."
-    if pairs and pitch > STEEP:
-        yield (
-            f"{who} looks almost straight down, so its pairs say little of its height. If it is not about "
-            f"{height:.1f} m up, give it a calibration file."
-        )
 
 
-def _handedness(cameras: list[Camera]) -> Iterator[Finding]:
-    groups = ([camera for camera in cameras if camera.is_reflected == side] for side in (True, False))
+def _handedness(cameras: list[Camera], calibrations: Mapping[str, Calibration]) -> Iterator[Finding]:
+    left_handed = {each.name: each.is_reflected != calibrations[each.name].mirrored for each in cameras}
+    groups = ([name for name in left_handed if left_handed[name] == side] for side in (True, False))
     odd, rest = sorted(groups, key=len)
     if odd:
         yield Finding(
-            f"The ground of {_names([camera.name for camera in odd])} is the mirror image of that of camera "
-            f"'{rest[0].name}'. Look for swapped columns (x and y, or u and v), or an axis that is reversed.",
+            f"The ground of {_names(odd)} is the mirror image of that of camera '{rest[0]}'. Look for "
+            "swapped columns (x and y, or u and v), or an axis that is reversed. If a camera's footage is "
+            "itself a mirror image, give it 'mirrored: true'.",
             True,
         )
+
+
+def _same_pose(cameras: list[Camera]) -> Iterator[Finding]:
+    for one, other in combinations(cameras, 2):
+        if np.array_equal(one.world2cam, other.world2cam):
+            yield Finding(
+                f"The {_names([one.name, other.name])} have the same pose. Check their calibrations."
+            )
+            return
 
 
 def _unseen(cameras: list[Camera], ground: Ground) -> Iterator[Finding]:
@@ -105,18 +130,22 @@ def _unseen(cameras: list[Camera], ground: Ground) -> Iterator[Finding]:
     if unseen > (UNSEEN_BY_MANY if len(cameras) > 1 else UNSEEN_BY_ONE):
         yield Finding(
             f"No camera sees {unseen:.0%} of the area, and nobody can be found there. Shrink 'ground' to "
-            "what the coverage map shows in colour, or add a camera.",
-            unseen > UNSEEN_FAULT,
+            "what the coverage map shows in colour, or add a camera."
         )
 
 
-def _timing(scene: Scene) -> Iterator[Finding]:
+def _timing(scene: Scene, has_all_cameras: bool) -> Iterator[Finding]:
     if not scene.spans:
         return
-    firsts, lasts = np.array(list(scene.spans.values())).T
+    firsts, lasts = np.array(sorted(scene.spans.values())).T
     spans = ", ".join(f"'{name}' {first:.1f} to {last:.1f} s" for name, (first, last) in scene.spans.items())
     if firsts.max() > lasts.min():
-        yield Finding(f"The recordings never all run at once: {spans}. Correct each camera's 'offset'.", True)
+        # Recordings that take over from one another are sound. One that meets no other is out of step.
+        has_gap = (firsts[1:] > np.maximum.accumulate(lasts)[:-1] + max(SAME_TIME, 1.5 / scene.fps)).any()
+        yield Finding(
+            f"The recordings never all run at once: {spans}. Correct each camera's 'offset'.",
+            bool(has_gap and has_all_cameras),
+        )
     elif np.ptp(lasts - firsts) > max(SAME_TIME, 1.5 / scene.fps):
         yield Finding(
             f"The recordings have different lengths: {spans}. That is harmless if they are in step. If one "

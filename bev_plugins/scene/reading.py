@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..errors import InputError
-from ..geometry import camera_fault
 from .addresses import Address
 from .calibrating import calibrate
 from .description import CameraEntry, Description, read_description, require_cameras, scene_file
+from .diagnosis import refuse_faults
 from .image_folder import ImageFolder
 from .playback import Absences
 from .recording import Recording
@@ -29,7 +29,7 @@ def read_scene(
     Args:
         names: Keeps only these cameras. Frames keep their numbers.
         lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
-        checked: Refuses a camera that cannot be watching the ground.
+        checked: Refuses the faults of cameras and timing that `check` reports, and logs its warnings.
     """
     description = read_description(scene_file(path))
     names = [unicodedata.normalize("NFC", name) for name in names or ()]  # as the description has them
@@ -53,12 +53,12 @@ def read_scene(
             raise InputError(f"Camera '{entry.name}' {message}")
         absences.report(entry.name, message)
     _check_streams(description, entries, sources)
-    cameras = [calibrate(entry.name, entry.calibration, sources[entry.name].size) for entry in entries]
-    for camera in cameras if checked else []:
-        if fault := camera_fault(camera, description.ground):
-            raise InputError(f"{description.path}: {fault} 'bev-plugins check' draws the calibration.")
-    chosen = {entry.name: sources[entry.name] for entry in entries}
-    return Scene(description, cameras, chosen, _fps(description, sources), absences)
+    ground, chosen = description.ground, {entry.name: sources[entry.name] for entry in entries}
+    calibrations = {e.name: calibrate(e.name, e.calibration, sources[e.name].size, ground) for e in entries}
+    scene = Scene(description, calibrations, chosen, _fps(description, sources), absences)
+    if checked:
+        refuse_faults(scene, has_all_cameras=len(entries) == len(description.cameras))
+    return scene
 
 
 def _is_folder(entry: CameraEntry) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import Camera
+from ..geometry import Calibration
 from .addresses import Address
 from .description import Description
 from .playback import Absences, Instant, play, watch
@@ -22,7 +22,7 @@ class Scene:
         labels: The label file, which need not exist yet.
         cameras: Sorted by name.
         zones: By name, (P, 2) polygons in metres.
-        calibrations: Each camera's calibration keys, by name.
+        calibrations: By name, each camera with its residuals and faults.
         spans: The first and last second of each recording. Live streams have none.
         absences: Knows which cameras have been reported as lost.
     """
@@ -30,15 +30,15 @@ class Scene:
     def __init__(
         self,
         description: Description,
-        cameras: Sequence[Camera],
+        calibrations: Mapping[str, Calibration],
         sources: Mapping[str, Recording | Stream],
         fps: float,
         absences: Absences,
     ) -> None:
         self.path, self.ground, self.fps = description.path, description.ground, fps
-        self.labels, self.zones, self.cameras = description.labels, description.zones, tuple(cameras)
+        self.labels, self.zones, self.calibrations = description.labels, description.zones, calibrations
+        self.cameras = tuple(each.camera for each in calibrations.values() if each.camera)
         self._entries = {entry.name: entry for entry in description.cameras if entry.name in sources}
-        self.calibrations = {name: entry.calibration for name, entry in self._entries.items()}
         self._recordings = {name: each for name, each in sources.items() if isinstance(each, Recording)}
         self._streams = {name: each for name, each in sources.items() if isinstance(each, Stream)}
         self.spans = {}

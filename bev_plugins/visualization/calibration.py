@@ -5,36 +5,74 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid, View, apply_affine, coverage
+from ..geometry import (
+    HEAD_HEIGHT,
+    Calibration,
+    Camera,
+    Ground,
+    GroundGrid,
+    PointPairs,
+    View,
+    apply_affine,
+    coverage,
+    resize_matrix,
+)
 from .canvas import PAPER, WHITE, Colour, draw_dots, draw_paths, draw_text, heat_colours, stack, tile
-from .overlays import GroundMap, draw_metre_grid, draw_on_view, metre_lines, rings, scaled
+from .overlays import GroundMap, draw_metre_grid, draw_on_view, metre_lines, rings
 
 VIEW_WIDTH, WARP_SIDE, MAP_SIDE = 960, 600, 800  # pixels
 POLES = 30  # in a view, at most
 POLE: Colour = (255, 210, 40)
 LABEL: Colour = (70, 235, 110)
 PAIR: Colour = (255, 70, 200)
+MISS: Colour = (255, 60, 50)
 AREA: Colour = (70, 200, 255)
 
 
 def draw_calibration(
-    image: np.ndarray, camera: Camera, ground: Ground, people: np.ndarray, pairs: np.ndarray
+    image: np.ndarray, name: str, calibration: Calibration, ground: Ground, people: np.ndarray
 ) -> np.ndarray:
-    """The view with a metre grid and poles, rings at (N, 2) `people` and dots at (M, 2) pixels of `pairs`."""
-    panel, view = scaled(image, View.of(camera), round(VIEW_WIDTH * camera.size[1] / max(camera.size)))
+    """The view with a metre grid and poles, rings at (N, 2) `people`, and the pairs with their residuals."""
+    scale = VIEW_WIDTH / max(image.shape[:2])
+    height, width = (max(1, round(side * scale)) for side in image.shape[:2])
+    panel = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    if calibration.camera:
+        _draw_ground(panel, View.of(calibration.camera).resized((height, width)), ground, people)
+    if calibration.pairs:
+        panel = _with_pairs(panel, calibration.pairs, scale)
+    title = f"{name}: 1 m grid, {HEAD_HEIGHT} m poles" if calibration.camera else name
+    draw_text(panel, title + ", REFUSED" * bool(calibration.fault), (0, 0))
+    return panel
+
+
+def _draw_ground(panel: np.ndarray, view: View, ground: Ground, people: np.ndarray) -> None:
     draw_metre_grid(panel, view, ground)
     draw_on_view(panel, view, _outline(ground), AREA, 2)
-    feet = _pole_feet(camera, ground)
-    levels = [camera.project_plane(feet, height)[0] for height in np.linspace(0, HEAD_HEIGHT, 8)]
+    feet = _pole_feet(view.camera, ground)
+    levels = [view.camera.project_plane(feet, height)[0] for height in np.linspace(0, HEAD_HEIGHT, 8)]
     poles = apply_affine(view.ori2input, np.stack(levels, 1))
     draw_paths(panel, poles, POLE)
     draw_dots(panel, poles[:, 0], 2, WHITE)
     draw_dots(panel, poles[:, -1], 4, POLE)
     draw_on_view(panel, view, rings(people), LABEL, 2)
-    draw_dots(panel, pixels := apply_affine(view.ori2input, pairs), 4, PAIR)
-    for number, (u, v) in enumerate(pixels.astype(int).tolist(), 1):
-        draw_text(panel, str(number), (u + 6, v - 26), PAIR)
-    draw_text(panel, f"{camera.name}: 1 m grid, {HEAD_HEIGHT} m poles", (0, 0))
+
+
+def _with_pairs(panel: np.ndarray, pairs: PointPairs, scale: float) -> np.ndarray:
+    """Each pixel, and a line to where its position is seen. A border makes room for those outside."""
+    ends = apply_affine(resize_matrix(scale, scale), np.stack([pairs.pixels, pairs.fitted], 1))
+    sides = np.array(panel.shape[1::-1])
+    beyond = np.array([-ends[:, 0].min(0, initial=0), ends[:, 0].max(0, initial=0) - sides])
+    (left, top), (right, bottom) = (
+        np.where(beyond > 0, np.minimum(beyond + 30, sides), 0).astype(int).tolist()
+    )
+    panel = cv2.copyMakeBorder(panel, top, bottom, left, right, cv2.BORDER_CONSTANT, value=PAPER)
+    ends += (left, top)
+    for number, (pixel, residual) in enumerate(zip(ends[:, 0], pairs.residuals, strict=True), 1):
+        text = f"{number}: {residual:.1f} px" if np.isfinite(residual) else str(number)
+        _write_beside(panel, text, pixel + (0, -34), PAIR)
+    draw_paths(panel, ends, MISS, 2)
+    draw_dots(panel, ends[:, 1], 3, MISS)
+    draw_dots(panel, ends[:, 0], 4, PAIR)
     return panel
 
 
@@ -68,12 +106,12 @@ def draw_coverage(cameras: Sequence[Camera], ground: Ground) -> np.ndarray:
     plan = GroundMap(shades[counts], grid, (MAP_SIDE, MAP_SIDE), y_down=_y_down(cameras))
     plan.draw(_outline(ground), AREA, 2)
     for x, y in (ground.low, ground.high):
-        _write(plan, f"{x:.10g}, {y:.10g}", np.array([x, y]), AREA)
+        _write_beside(plan.image, f"{x:.10g}, {y:.10g}", plan.pixels(np.array([x, y])), AREA)
     for camera, place in zip(cameras, places, strict=True):
         if np.allclose(place, camera.centre[:2], rtol=0):
             plan.draw(np.array([[place, place + camera.world2cam[2, :2] * reach / 12]]), WHITE, 2)
             draw_dots(plan.image, plan.pixels(place[None]), 5, WHITE)
-            _write(plan, camera.name, place, WHITE)
+            _write_beside(plan.image, camera.name, plan.pixels(place), WHITE)
     return stack([_key(shades), plan.image], 0)
 
 
@@ -96,12 +134,11 @@ def _pole_feet(camera: Camera, ground: Ground) -> np.ndarray:
     return feet[camera.project_plane(feet)[1]]
 
 
-def _write(plan: GroundMap, text: str, position: np.ndarray, colour: Colour) -> None:
-    """Beside that ground position, and within the picture."""
-    x, y = plan.pixels(position).astype(int).tolist()
-    draw_text(
-        plan.image, text, (max(0, min(x + 8, plan.image.shape[1] - 10 * len(text) - 12)), y + 8), colour
-    )
+def _write_beside(image: np.ndarray, text: str, pixel: np.ndarray, colour: Colour) -> None:
+    """Below and to the right of that pixel, and within the picture."""
+    last = image.shape[1] - 10 * len(text) - 12, image.shape[0] - 22
+    x, y = np.minimum(pixel + 8, last).clip(0).astype(int).tolist()
+    draw_text(image, text, (x, y), colour)
 
 
 def _key(shades: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pytest
 
 from bev_plugins.cli import main
 from bev_plugins.errors import InputError
-from bev_plugins.geometry import Camera, Ground, camera_fault, read_calibration
+from bev_plugins.geometry import Calibration, Camera, Ground, camera_fault, read_calibration
 from bev_plugins.images import read_image
 from bev_plugins.scene import read_scene
 from bev_plugins.visualization.calibration import POLE, draw_calibration, draw_from_above
@@ -105,7 +105,7 @@ def test_an_unseen_area(check):
     status, text = check(
         ground=dict(x=[-40, 40], y=[-40, 40]), cameras=[dict(name="a", source="C1", calibration="C1.yml")]
     )
-    assert status == 1 and "fault: No camera sees" in text
+    assert status == 0 and "warning: No camera sees" in text
 
 
 def test_recordings_that_differ_or_never_meet(site, check, tmp_path):
@@ -129,7 +129,7 @@ def test_a_pole_stands_where_a_person_would_and_marks_land_on_their_place():
     ground = Ground((0.5, 1.5), (0.5, 1.5))  # one pole, at (1, 1)
     camera = Camera.looking_at("a", (540, 960), (1, -4, 1.75), (1, 1, 1.75), 2 * np.arctan(1))
     image = np.zeros((540, 960, 3), np.uint8)
-    panel = draw_calibration(image, camera, ground, NONE, NONE)
+    panel = draw_calibration(image, "a", Calibration(camera), ground, NONE)
     rows = np.flatnonzero((panel[:, 470:490, 0] > POLE[0] / 2).any(1))
     assert abs(rows.min() + 4 - 269.5) <= 1.5 and abs(rows.max() - 2 - 269.5 - 480 * 1.75 / 5) <= 1.5
     image[438:, 480:] = 255  # the ground to the right of the pole, and nearer

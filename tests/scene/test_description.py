@@ -171,4 +171,4 @@ def test_the_example_scene_opens():
     scene = read_scene(CHECKOUT / "data" / "example")
     assert next(scene.instants()).images.keys() == {camera.name for camera in scene.cameras}
     assert scene.zones
-    assert any(each.points for each in scene.calibrations.values())
+    assert any(each.pairs for each in scene.calibrations.values())

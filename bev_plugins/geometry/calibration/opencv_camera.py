@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..errors import InputError
-from .camera import Camera
+from ...errors import InputError
+from ..camera import Camera
+from ..lenses import FisheyeLens, Lens, OpenCVLens
 from .entries import Entry, find, plain
-from .lenses import FisheyeLens, Lens, OpenCVLens
 
 SPELLINGS = {
     "camera_matrix": "K mtx intrinsic intrinsics intrinsic_matrix camera_mat cam_matrix camera_intrinsics",

@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import numpy as np
 import yaml
 
-from ..errors import InputError
-from ..files import read_text
+from ...errors import InputError
+from ...files import read_text
 
 LARGEST_FILE = 1_000_000  # bytes
 BASE64_HEADER_BYTES = 24

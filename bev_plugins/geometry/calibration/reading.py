@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..errors import InputError
-from .camera import Camera
+from ...errors import InputError
+from ..camera import Camera
+from ..lenses import TsaiLens
 from .entries import Entry, find, read_entries
-from .lenses import TsaiLens
 from .opencv_camera import opencv_camera, stated_size
 
 TSAI_UNIT = 0.001  # metres

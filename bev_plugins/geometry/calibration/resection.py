@@ -9,16 +9,22 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
-from .camera import Camera
-from .fitting import fit_camera
-from .lenses import TsaiLens
-from .pixels import apply_affine
+from ..camera import Camera
+from ..fitting import fit_camera
+from ..lenses import TsaiLens
+from ..pixels import apply_affine
+from .faults import HIGHEST
 
 # The usual value and spread of: log(focal / long side), the principal point's two shifts in long sides,
 # log(fx / fy), and the lens's bend, which is the share by which it draws the middle of a short edge inwards.
 USUAL = np.array([0.0, 0.0, 0.0, 0.0, 0.01])
 SPREAD = np.array([0.7, 0.04, 0.04, 0.01, 0.04])
 TAILS = np.array([0.25, 0.25, 0.25, 0.25, 0.4])  # 0 is a bell curve; more lets good pairs show a rare camera
+LONGEST_FOCAL = 8.0  # long sides
+NO_PERSPECTIVE = (
+    "no perspective, so the camera's height and tilt are unknown, and it is taken to look straight down. "
+    "Only feet will be placed rightly. Unless it does look down, give pairs measured both near and far."
+)
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,29 @@ def resect(
     centre = np.append(centre[:2] * scale + origin, abs(centre[2]) * scale)
     camera = replace(camera, world2cam=np.column_stack([axes, -axes @ centre]))
     return Resection(camera, 2 * fit.cost, len(fit.fun) - len(fit.x))
+
+
+def camera_with_homography(
+    name: str, size: tuple[int, int], cam2img: np.ndarray, ground2img: np.ndarray
+) -> Camera:
+    """The camera above the ground that has those (3, 3) intrinsics, and just that (3, 3) homography.
+
+    `ground2img` gives what is in view a positive depth. Unless the two agree, the axes are not quite square.
+    """
+    x, y, origin = np.linalg.solve(cam2img, ground2img).T
+    up = np.cross(x, y)
+    scale = np.sqrt(np.linalg.norm(up))
+    up *= -np.sign(up @ origin) / scale
+    return Camera(name, size, cam2img, np.column_stack([x, y, up, origin]) / scale)
+
+
+def lacks_perspective(camera: Camera) -> bool:
+    """Whether a fitted camera has run off into the distance, as it does for an affine map."""
+    return bool(camera.cam2img[0, 0] > LONGEST_FOCAL * max(camera.size) and camera.centre[2] > HIGHEST)
+
+
+def overhead_camera(name: str, size: tuple[int, int], ground2img: np.ndarray) -> Camera:
+    """For a homography with no perspective: an ordinary lens, which then looks straight down."""
+    (height, width), focal = size, max(size)
+    cam2img = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+    return camera_with_homography(name, size, cam2img, ground2img)

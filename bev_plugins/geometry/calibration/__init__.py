@@ -1,0 +1,1 @@
+"""Cameras from calibration files and point pairs. docs/calibration.md lists what they may hold."""
