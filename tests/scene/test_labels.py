@@ -116,7 +116,7 @@ def test_other_times_that_show_no_change_of_rate_move_nothing(fit, write):
         (timed(range(10), 5, lambda second: second / 60), "scene's seconds"),
         (timed(range(10), 12, lambda second: round(1000 * second)), "scene's seconds"),
         (timed(range(10), 2), "such as 9, at 4.5 s, are not in the footage"),
-        (WITH_GROUND + "0,1,3,0,2,2,7\n0,1,4,3,5,2,7\n", "no area for frame 0"),
+        (WITH_GROUND + "0,1,3,0,2,2,7\n0,4,4,3,5,2,7\n", "no area for frame 0"),
         (WITH_GROUND + "0,21,3,20,25,2,7\n", "nobody in it is on the scene's present ground"),
         (WITH_GROUND + "0,100,300,-1,5,2,7\n", "in metres"),
     ],
@@ -134,6 +134,11 @@ def test_each_frame_has_the_ground_that_its_rows_state(fit):
     assert [ground.x for ground in labels.grounds.values()] == [(-1, 2), (0, 5), (0, 2)]
     assert "67% of the ground is neither learnt nor scored" in labels.warnings[0]
     assert fit("frame,x,y\n0,1,3\n").grounds == {0: GROUND}
+
+
+def test_boxes_in_pixels_are_not_taken_for_the_labelled_ground(fit):
+    labels = fit("frame,x,y,xmin,ymin,xmax,ymax\n0,1,3,10,5,20,40\n0,2,4,50,8,60,44\n1,1,3,0,0,9,30\n")
+    assert labels.grounds == {0: GROUND, 1: GROUND} and not labels.faults and not labels.warnings
 
 
 def test_a_narrowed_ground_is_no_fault_however_many_people_it_leaves_out(fit):
