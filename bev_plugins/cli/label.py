@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..frames import FrameRanges
 
-DETECTOR = "hf://facebook/detr-resnet-50"
+DETECTOR = "hf://facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

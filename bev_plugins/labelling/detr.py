@@ -56,7 +56,7 @@ class PersonDetector(nn.Module):
         with path.open("rb") as file:
             self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
         try:
-            load_strictly(self, _renamed(weights), path, spare=True)
+            load_strictly(self, _renamed(weights), path)
         except (InputError, KeyError):
             raise InputError(
                 f"{path} is not DETR with a ResNet-50 and COCO's classes. Give the model.safetensors of "
@@ -85,7 +85,7 @@ class PersonDetector(nn.Module):
 
 
 def load_detector(source: str) -> PersonDetector:
-    """From `hf://OWNER/NAME`, or a file."""
+    """From `hf://OWNER/NAME[@REVISION]`, or a file."""
     return PersonDetector(find_weights(source, "pass it with --detector FILE"))
 
 
@@ -96,6 +96,6 @@ def _renamed(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
             key = re.sub(old, new, str(key))
         renamed[key] = value
     for key in [key for key in renamed if ".q_proj." in key]:
-        parts = [renamed[key.replace("q_proj", f"{part}_proj")] for part in "qkv"]
+        parts = [renamed.pop(key.replace("q_proj", f"{part}_proj")) for part in "qkv"]
         renamed[key.replace("q_proj.", "in_proj_")] = torch.cat(parts)
     return renamed

@@ -26,8 +26,8 @@ def read_weights_file(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object, spare: bool = False) -> None:
-    """Loads every tensor of the module. With `spare`, the weights may hold others too."""
+def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object) -> None:
+    """The weights must be those of the module, no fewer and no more."""
     wanted = module.state_dict()
     faults = [f"it has no {key}" for key in wanted if key not in weights and "num_batches" not in key]
     faults += [
@@ -35,7 +35,9 @@ def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object,
         for key, tensor in wanted.items()
         if key in weights and getattr(weights[key], "shape", None) != tensor.shape
     ]
-    faults += [f"this model has no {key}" for key in weights if key not in wanted and not spare]
+    faults += [
+        f"this model has no {key}" for key in weights if key not in wanted and "num_batches" not in key
+    ]
     if faults:
         raise InputError(
             f"{source} holds another model's weights: {faults[0]} ({len(faults)} differences). "

@@ -20,7 +20,10 @@ model = dict(
         frozen_stages=1,
         norm_cfg=dict(type="BN", requires_grad=False),
         norm_eval=True,
-        init_cfg=dict(type="PretrainedBackbone", checkpoint="hf://timm/resnet50.tv_in1k"),
+        init_cfg=dict(
+            type="PretrainedBackbone",
+            checkpoint="hf://timm/resnet50.tv_in1k@78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+        ),
     ),
     image_branch=dict(**branch, head=dict(**head, suppression=dict(type="ProximitySuppression", pairs=2))),
     warp=dict(type="GroundWarp"),

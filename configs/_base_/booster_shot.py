@@ -8,7 +8,10 @@ model = dict(
         type="DilatedResNet",
         depth=18,
         norm_eval=False,
-        init_cfg=dict(type="PretrainedBackbone", checkpoint="hf://timm/resnet18.tv_in1k"),
+        init_cfg=dict(
+            type="PretrainedBackbone",
+            checkpoint="hf://timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807",
+        ),
     ),
     neck=dict(type="MergeNeck", in_channels=[512], out_channels=128),
     view_head=dict(type="ViewHead", points=["foot"], loss_heatmap=dict(type="HeatmapFocalLoss")),

@@ -10,7 +10,10 @@ model = dict(
         out_indices=(1, 2),
         frozen_stages=0,
         norm_eval=False,
-        init_cfg=dict(type="PretrainedBackbone", checkpoint="hf://timm/resnet18.a1_in1k"),
+        init_cfg=dict(
+            type="PretrainedBackbone",
+            checkpoint="hf://timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf",
+        ),
     ),
     neck=dict(type="MergeNeck", in_channels=[128, 256], out_channels=64, num_convs=1),
     score_threshold="auto",

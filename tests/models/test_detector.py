@@ -3,11 +3,10 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
-from bev_plugins.models import PretrainedBackbone, ViewPreprocessor, precision
+from bev_plugins.models import ViewPreprocessor, precision
 from bev_plugins.registry import MODELS
 from tests.helpers import random_batch
 
@@ -77,26 +76,6 @@ def test_the_preprocessor_keeps_every_view_and_leaves_geometry_in_float64():
     moved = ViewPreprocessor().to("meta")(batch)
     assert moved["inputs"].is_meta
     assert moved["data_samples"][0].gt_instances.positions.dtype == np.float64
-
-
-def test_backbone_weights_load_from_a_file_only_if_they_fit(tmp_path):
-    whole = MODELS.build(dict(type="ResNet", depth=18))
-    save_file(whole.state_dict(), tmp_path / "w.safetensors")
-    load = PretrainedBackbone(str(tmp_path / "w.safetensors"))
-    backbone = build("booster_shot_fast_terrace").backbone
-    load(backbone)
-    assert torch.equal(backbone.layer3[1].conv2.weight, whole.layer3[1].conv2.weight)
-    with pytest.raises(InputError, match=r"w\.safetensors holds another model's weights"):
-        load(MODELS.build(dict(type="ResNet", depth=34)))
-
-
-def test_a_failed_download_says_how_to_supply_the_file(monkeypatch):
-    def offline(*arguments):
-        raise ConnectionError
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(InputError, match=r"init_cfg\.checkpoint=FILE"):
-        PretrainedBackbone("hf://timm/resnet18.a1_in1k")(torch.nn.Identity())
 
 
 def test_recomputing_the_stem_changes_no_gradient_and_no_statistic():

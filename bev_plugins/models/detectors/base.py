@@ -1,9 +1,12 @@
 """What every detector of ground positions shares."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
+from mmengine.model import BaseModule
 from torch import Tensor
 
 from ...errors import InputError
@@ -45,6 +48,23 @@ class BEVDetector(BaseDetector):
         self.precision = precision
         self.fixed_threshold = None if score_threshold == "auto" else float(score_threshold)
         self.register_buffer("chosen_threshold", torch.tensor(math.nan))
+
+    def init_weights(self) -> None:
+        """Also of the parts inside a plain `nn.Module`, which MMEngine does not look into."""
+        super().init_weights()
+        for part in self.modules():
+            if isinstance(part, BaseModule) and part.init_cfg and not part.is_init:
+                part.init_weights()
+
+    @contextmanager
+    def candidates_above(self, threshold: float) -> Iterator[None]:
+        """For choosing a threshold: predicts with this one, and with the samples' own cameras."""
+        before = self.fixed_threshold, self.predicts_camera
+        self.fixed_threshold, self.predicts_camera = threshold, False
+        try:
+            yield
+        finally:
+            self.fixed_threshold, self.predicts_camera = before
 
     @property
     def needs_threshold(self) -> bool:

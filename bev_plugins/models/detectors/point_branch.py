@@ -1,8 +1,10 @@
 """One of BEVCrowdLocator's two branches."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from torch import Tensor, nn
+from mmengine.model import BaseModule
+from torch import Tensor
 
 from ...registry import MODELS
 from ..decoders.queries import PointTargets
@@ -10,11 +12,13 @@ from ..wiring import Part, build_after
 
 
 @MODELS.register_module()
-class PointBranch(nn.Module):
+class PointBranch(BaseModule):
     """encoder -> decoder -> head. The detector runs the encoder itself, to fuse the branches after it."""
 
-    def __init__(self, in_channels: int, encoder: Part, decoder: Part, head: Part) -> None:
-        super().__init__()
+    def __init__(
+        self, in_channels: int, encoder: Part, decoder: Part, head: Part, init_cfg: Any = None
+    ) -> None:
+        super().__init__(init_cfg)
         self.encoder = MODELS.build(encoder, default_args={"in_channels": in_channels})
         self.decoder = build_after(self.encoder, decoder)
         self.head = build_after(self.decoder, head)
