@@ -17,6 +17,7 @@ def has_bfloat16(device_type: str) -> bool:
 
 
 def default_device() -> str:
+    """Never Apple's MPS, which has no float64."""
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -42,3 +43,10 @@ def network_precision(precision: str, device: torch.device) -> AbstractContextMa
 
 def full_precision(device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, enabled=False)
+
+
+def precision_of(features: torch.Tensor) -> AbstractContextManager[object]:
+    """Runs layers in the format that the features already have."""
+    if features.dtype == torch.float32:
+        return full_precision(features.device)
+    return torch.autocast(features.device.type, features.dtype)

@@ -66,6 +66,17 @@ def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd_and_predic
     assert 0 <= heatmaps.min() <= heatmaps.max() <= 1
 
 
+@pytest.mark.parametrize("method", [*PARAMETERS, "booster_shot", "booster_shot_fast"])
+def test_float16_autocast_gives_the_losses_and_scores_of_float32(method):
+    model, batch = narrow(f"{method}_terrace").eval(), random_batch([4], [2], size=(32, 48))
+    model.precision, results = "float32", []
+    for enabled in (False, True):
+        with torch.autocast("cpu", torch.float16, enabled):
+            inputs = model.data_preprocessor(batch)
+            results.append((model(**inputs, mode="loss"), model(**inputs, mode="tensor")[0]))
+    torch.testing.assert_close(*results, rtol=0.02, atol=1e-3)
+
+
 @pytest.mark.parametrize("method", ["mvdet", "shot", "mvdetr"])
 def test_a_method_learns_where_the_people_of_a_frame_are(method):
     model, batch = narrow(f"{method}_terrace", cell=0.25), random_batch([4], [2], size=(32, 48), seed=1)

@@ -12,7 +12,7 @@ from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..losses.unlabelled import without_unlabelled
-from ..precision import full_precision
+from ..precision import full_precision, precision_of
 from .ground import GroundHead
 from .peaks import Peaks
 from .view import BOX_EDGES, body_points, feature_boxes, unlabelled_points
@@ -79,7 +79,7 @@ class OccupancyViewHead(nn.Module):
     def loss(self, features: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
         """From the (views, C, h, w) features of all the samples' views."""
         # In the features' own precision: a float32 copy of MVDet's would take gigabytes.
-        with torch.autocast(features.device.type, torch.bfloat16, features.dtype == torch.bfloat16):
+        with precision_of(features):
             maps = self.maps(features).float()
         per_view = [boxes for sample in samples for boxes in feature_boxes(sample, features.shape[2:])]
         peaks = (
