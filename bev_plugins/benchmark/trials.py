@@ -23,7 +23,6 @@ from ..geometry import View
 from ..images import read_image, write_image
 from ..inference.export import write_onnx
 from ..inference.loading import load_model, on_device
-from ..inference.networks import GraphedNetwork
 from ..inference.predictor import Predictor
 from ..inference.stored_parts import build_stored
 from ..tracking import PointTracker
@@ -128,8 +127,6 @@ def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stage
 
 def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: float) -> dict[str, float]:
     detector = predictor.detector
-    if isinstance(graphed := predictor.network, GraphedNetwork):  # a replay has no stages to watch
-        predictor.network = lambda images, rig: graphed.network(images.to(graphed.device), rig)
     modules = dict(detector.named_modules())
     stages = {
         "preprocess": [(predictor, "prepare"), (detector.data_preprocessor, "normalise")],

@@ -17,6 +17,10 @@ METADATA_KEY = "bev_plugins"
 CHECKSUM_KEY, BLANK_CHECKSUM = "sha256", "the checksum goes here".ljust(64, ".")
 ONNX_FORMAT_VERSION = 1
 AGAIN = "Export it again with --scene, or predict with its model.pth."
+SESSION_OPTIONS = {
+    "session.intra_op.allow_spinning": "0",  # the decoders need the cores
+    "session.x64quantprecision": "1",  # a file whose weights use all 8 bits would overflow without VNNI
+}
 
 
 def sealed(content: bytes) -> bytes:
@@ -31,9 +35,8 @@ class OnnxNetwork:
         runtime = require_extra("onnxruntime", "onnx")
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # the decoders need the cores
+        for key, value in SESSION_OPTIONS.items():
+            options.add_session_config_entry(key, value)
         self.path, content = path, path.read_bytes()
         broken = InputError(f"{path} is not a whole file from `bev-plugins export`. Export again.")
         try:

@@ -17,7 +17,7 @@ from ..models.detectors.base import Rig
 from ..models.freezing import freezing
 from ..models.view_transformers.fixed_sampling import FixedSampler
 from ..structures import BEVDataSample
-from .networks import GraphedNetwork, Network, Runnable
+from .networks import Network, Runnable
 
 OUT_OF_SIGHT = np.array([[1, 0, 1e7], [0, 1, 0], [0, 0, 1]])
 NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
@@ -91,12 +91,12 @@ class Predictor:
         with torch.no_grad(), freezing(self.detector):
             if self.detector.predicts_camera:
                 self.detector(*self.detector.data_preprocessor(batch).values(), mode="tensor")
-            features = network.features(images_of(batch)[:1].to(self.device))
+            features = network.features(images_of(batch)[:1])
             self.feature_size = tuple(features.shape[2:])
             self.detector.read(torch.cat([features] * len(batch["inputs"][0])), self.rig(batch))
         if on_cpu and not self.single_camera:
             self.detector.view_transformer.sample = FixedSampler()
-        self.network = GraphedNetwork(network, self.device) if self.device.type == "cuda" else network
+        self.network = network
 
     def arrange(self, cameras: Sequence[Camera]) -> tuple[Camera, ...]:
         """The cameras in the model's order, which does not depend on theirs. It may add absent ones."""

@@ -15,7 +15,7 @@ BETWEEN = ("Relu", "Add", "MaxPool")
 
 
 def quantize(model: Any, feeds: Iterator[dict[str, np.ndarray]]) -> Any:
-    """The model with int8 weights for each channel, and uint8 activations whose ranges the feeds show."""
+    """The model with 7-bit weights for each channel, and uint8 activations whose ranges the feeds show."""
     onnx, quantization = (require_extra(name, "onnx") for name in ("onnx", "onnxruntime.quantization"))
 
     class Feeds(quantization.CalibrationDataReader):  # type: ignore[name-defined]
@@ -31,6 +31,7 @@ def quantize(model: Any, feeds: Iterator[dict[str, np.ndarray]]) -> Any:
             path,
             Feeds(),
             per_channel=True,
+            reduce_range=True,  # with all 8 bits, sums overflow on x86 processors without VNNI
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
             op_types_to_quantize=["Conv", *BETWEEN],

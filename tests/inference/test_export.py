@@ -7,6 +7,7 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from onnx.numpy_helper import from_array, to_array
 
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
@@ -74,16 +75,49 @@ def test_an_export_refuses_more_cameras_and_a_larger_ground(exported, images):
         locate(model, images, ground=Ground((0, 9), (0, 9)))
 
 
-def test_int8_is_smaller_and_finds_the_same_people(trained, exported, images, tmp_path):
-    model = load_model(exported)
+@pytest.fixture(scope="module")
+def int8(trained, exported, tmp_path_factory):
+    model, folder = load_model(exported), tmp_path_factory.mktemp("int8")
     crowds = walk(model.ground, range(0, 40, 5), 1, 3, seed=0)
-    scene = write_scene(tmp_path, Renderer(model.cameras, model.ground, 0), crowds, 1, None)
-    run("export", trained / "model.pth", "--out", tmp_path / "int8.onnx", "--scene", scene, "--int8")
-    assert (tmp_path / "int8.onnx").stat().st_size < 0.7 * exported.stat().st_size
-    found, wanted = (
-        locate(each, images).pred_instances.positions for each in (load_model(tmp_path / "int8.onnx"), model)
-    )
+    scene = write_scene(folder, Renderer(model.cameras, model.ground, 0), crowds, 1, None)
+    run("export", trained / "model.pth", "--out", folder / "int8.onnx", "--scene", scene, "--int8")
+    return folder / "int8.onnx"
+
+
+def test_int8_is_smaller_and_finds_the_same_people(int8, exported, images):
+    assert int8.stat().st_size < 0.7 * exported.stat().st_size
+    found, wanted = (locate(load_model(each), images).pred_instances.positions for each in (int8, exported))
     np.testing.assert_allclose(np.sort(found, 0), np.sort(wanted, 0), atol=0.1)
+
+
+def kernels(graph):
+    return [
+        each for each in graph.initializer if each.data_type == onnx.TensorProto.INT8 and len(each.dims) == 4
+    ]
+
+
+def test_int8_sums_fit_into_16_bits_on_any_runtime(int8):
+    """Without VNNI, two products of a uint8 and a weight are added in 16 bits."""
+    largest = max(np.abs(to_array(each).astype(int)).max() for each in kernels(onnx.load(int8).graph))
+    assert 2**14 < 2 * 255 * largest < 2**15
+
+
+def test_a_file_whose_weights_use_all_8_bits_does_not_overflow(int8, images, tmp_path):
+    """The same network, with each weight doubled and its scale halved."""
+    model = onnx.load(int8)
+    tensors = {each.name: each for each in model.graph.initializer}
+    scales = {node.input[0]: node.input[1] for node in model.graph.node if node.op_type == "DequantizeLinear"}
+    for kernel in kernels(model.graph):
+        kernel.CopyFrom(from_array(to_array(kernel).clip(-63, 63), kernel.name))
+    del model.metadata_props[1:]  # the checksum
+    onnx.save(model, tmp_path / "7.onnx")
+    for kernel in kernels(model.graph):
+        scale = tensors[scales[kernel.name]]
+        kernel.CopyFrom(from_array(to_array(kernel) * 2, kernel.name))
+        scale.CopyFrom(from_array(to_array(scale) / 2, scale.name))
+    onnx.save(model, tmp_path / "8.onnx")
+    heatmaps = [locate(load_model(tmp_path / f"{bits}.onnx"), images).pred_heatmap for bits in (7, 8)]
+    np.testing.assert_allclose(*heatmaps, atol=1e-4)
 
 
 def test_the_single_camera_model_exports(tmp_path):
