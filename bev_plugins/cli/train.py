@@ -1,6 +1,7 @@
 """Train a model, and leave model.pth in the work folder."""
 
 import argparse
+from pathlib import Path
 
 from .options import add_config_arguments, add_launcher_arguments, config_from
 
@@ -18,13 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     cfg = config_from(arguments)
 
-    from ..engine.launch import enable_amp, leave_process_group, train
+    from ..engine.launch import enable_amp, leave_process_group, resume_latest, train
 
     if arguments.amp:
         enable_amp(cfg)
     if arguments.auto_scale_lr:
         cfg.merge_from_dict({"auto_scale_lr.enable": True})
-    if arguments.resume:
-        cfg.resume = True if arguments.resume == "auto" else arguments.resume
+    if arguments.resume == "auto":
+        resume_latest(cfg)
+    elif arguments.resume is not None:
+        cfg.resume = str(Path(arguments.resume).expanduser())
     train(cfg)
     leave_process_group()

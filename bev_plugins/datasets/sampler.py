@@ -12,6 +12,14 @@ class SeededIndex(int):
 
     seed: tuple[int, ...]
 
+    def __sub__(self, start: int) -> "SeededIndex":
+        """As ConcatDataset finds the index in one of its datasets."""
+        return seeded(int(self) - start, *self.seed)
+
+    def __mod__(self, length: int) -> "SeededIndex":
+        """As RepeatDataset does."""
+        return seeded(int(self) % length, *self.seed)
+
 
 def seeded(index: int, *seed: int) -> SeededIndex:
     carrier = SeededIndex(index)

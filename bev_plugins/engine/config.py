@@ -77,9 +77,11 @@ def _read(path: Path) -> Config:
 
     try:
         with patch.object(Config, "_get_cfg_path", find_base):  # MMEngine has no search path
-            return Config.fromfile(path)
+            cfg = Config.fromfile(path)
     except Exception as error:  # the file is a program
         raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None
+    # A run prints its config four times, and formatting a deeply nested one takes seconds each time.
+    return Config({key: cfg[key] for key in cfg.to_dict()}, cfg.text, path, format_python_code=False)
 
 
 def _expand(cfg: Config, key: str) -> Iterator[str]:

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files import NO_ROOM, needing_room
 from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
+from .runner import latest_checkpoint
 
 
 def enable_amp(cfg: Config) -> None:
@@ -26,6 +27,13 @@ def enable_amp(cfg: Config) -> None:
         cfg.model.precision = "auto"
     if torch.cuda.is_available() and not has_bfloat16("cuda"):
         cfg.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
+
+
+def resume_latest(cfg: Config) -> None:
+    """From the work folder's latest checkpoint. With none yet, the run starts from `load_from` as usual."""
+    if latest_checkpoint(Path(cfg.work_dir)):
+        cfg.load_from = None
+    cfg.resume = not cfg.get("load_from")
 
 
 def leave_process_group() -> None:

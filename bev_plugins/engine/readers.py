@@ -18,3 +18,9 @@ def dataset_readers(dataset: Mapping[str, Any], path: str = "dataset") -> dict[s
 
 def first_reader(loader: Mapping[str, Any]) -> dict[str, Any]:
     return dict(next(iter(dataset_readers(loader["dataset"]).values())))
+
+
+def unwrapped(dataset: Any) -> list[Any]:
+    """The built datasets inside any wrappers."""
+    inner = [dataset.dataset] if hasattr(dataset, "dataset") else getattr(dataset, "datasets", ())
+    return [reader for each in inner for reader in unwrapped(each)] or [dataset]

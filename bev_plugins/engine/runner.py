@@ -10,13 +10,14 @@ from unittest.mock import patch
 import torch
 from mmengine.dist import init_dist, is_distributed, master_only
 from mmengine.logging import MMLogger
-from mmengine.model import MMDistributedDataParallel
+from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
+from mmengine.registry import MODEL_WRAPPERS
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import nn
 
 from ..errors import InputError
 from ..files import read_text
-from ..models.precision import device_name
+from ..models.precision import default_device, device_name
 from ..models.weights import load_strictly
 from ..registry import RUNNERS
 from .checkpoint import numbered_checkpoints, read_checkpoint, write_checkpoint
@@ -43,13 +44,31 @@ def _naming(section: str, build: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
+def _on_one_dataset(build_loop: Callable[..., Any]) -> Callable[..., Any]:
+    """The metrics follow one dataset's rules. A ConcatDataset lists its datasets' where they differ."""
+
+    def checked(runner: Runner, options: Any) -> Any:
+        loop = build_loop(runner, options)
+        if isinstance(getattr(loop.dataloader.dataset, "metainfo", None), list):
+            raise InputError(
+                "Datasets with different cameras or rules have no joint score. Score each on its own."
+            )
+        return loop
+
+    return checked
+
+
 @RUNNERS.register_module()
 class BEVRunner(Runner):
+    _resume: bool | str
+    _has_loaded: bool
+
     build_model = _naming("model", Runner.build_model)
     build_optim_wrapper = _naming("optim_wrapper", Runner.build_optim_wrapper)
     build_param_scheduler = _naming("param_scheduler", Runner.build_param_scheduler)
     build_train_loop = _naming("train_cfg or train_dataloader", Runner.build_train_loop)
-    build_test_loop = _naming("test_dataloader or test_evaluator", Runner.build_test_loop)
+    build_val_loop = _naming("val_dataloader or val_evaluator", _on_one_dataset(Runner.build_val_loop))
+    build_test_loop = _naming("test_dataloader or test_evaluator", _on_one_dataset(Runner.build_test_loop))
     register_hooks = _naming("the hooks", Runner.register_hooks)
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
@@ -77,10 +96,16 @@ class BEVRunner(Runner):
         return super().build_visualizer(visualizer)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
-        if self.distributed and model_wrapper_cfg is None and not torch.cuda.is_available():
-            unused = self.cfg.get("find_unused_parameters", False)
-            return MMDistributedDataParallel(model, broadcast_buffers=False, find_unused_parameters=unused)
-        return super().wrap_model(model_wrapper_cfg, model)
+        """With no CUDA the model stays on the CPU. MMEngine would move it to MPS, or ask for a GPU's id."""
+        if default_device() == "cuda":
+            return super().wrap_model(model_wrapper_cfg, model)
+        if not self.distributed:
+            return revert_sync_batchnorm(model)
+        wrapper = model_wrapper_cfg or {
+            "broadcast_buffers": False,
+            "find_unused_parameters": self.cfg.get("find_unused_parameters", False),
+        }
+        return MODEL_WRAPPERS.build({"type": MMDistributedDataParallel, **wrapper, "module": model})
 
     @staticmethod
     def build_dataloader(dataloader: Any, seed: int | None = None, diff_rank_seed: bool = False) -> Any:
@@ -102,15 +127,15 @@ class BEVRunner(Runner):
     def load_or_resume(self) -> None:
         if self._has_loaded:
             return
-        # `resume` is True for the work folder's latest checkpoint, or a path. With nothing there yet,
-        # the run starts as it would have, from `load_from`.
+        # `resume` is a path, or as in MMEngine True: for `load_from` or else the work folder's latest.
+        if self._resume is True and self._load_from:
+            self._resume = self.cfg.resume = self._load_from
         source = latest_checkpoint(Path(self.work_dir)) if self._resume is True else self._resume
         if source:
             self.resume(str(source))
-            return
-        if self._resume:
+        elif self._resume:
             self.logger.info(f"{self.work_dir} has no checkpoint to resume from, so training starts anew.")
-        if self._load_from:
+        elif self._load_from:
             self.load_checkpoint(self._load_from)
 
     def load_checkpoint(self, filename: str) -> dict[str, Any]:
@@ -128,7 +153,7 @@ class BEVRunner(Runner):
         if not {"optimizer", "param_schedulers"} <= checkpoint.keys():
             raise InputError(
                 f"{filename} has weights but no training state. Resume from an epoch_N.pth, "
-                "or start anew from it with --cfg-options load_from=FILE."
+                "or start anew from it with --cfg-options load_from=FILE resume=False."
             )
         meta, steps = checkpoint["meta"], len(self.train_dataloader)
         if isinstance(self.train_loop, EpochBasedTrainLoop) and meta["iter"] != meta["epoch"] * steps:

@@ -12,6 +12,7 @@ from mmengine.runner import Runner
 from ..evaluation.samples import NO_CAMERA
 from ..geometry import Camera
 from .checkpoint import FORMAT_VERSION
+from .readers import unwrapped
 
 
 def detector_of(runner: Runner) -> Any:
@@ -19,25 +20,29 @@ def detector_of(runner: Runner) -> Any:
 
 
 def describe_model(runner: Runner) -> dict[str, Any]:
-    """The content of `model.pth`."""
-    detector, dataset = detector_of(runner), runner.train_dataloader.dataset
-    record = dataset.get_data_info(0)
-    cameras = dataset.metainfo.get("cameras") or [view.camera for view in record["views"]]
+    """The content of `model.pth`. Of joined datasets, the first gives the site and the input size."""
+    detector, datasets = detector_of(runner), unwrapped(runner.train_dataloader.dataset)
+    cameras = cameras_of(datasets[0])
     return {
         "format_version": FORMAT_VERSION,
         "state_dict": detector.state_dict(),
         "model": runner.cfg.model,
         "score_threshold": None if detector.needs_threshold else detector.score_threshold,
-        "input_size": dataset.metainfo["input_size"],
+        "input_size": datasets[0].metainfo["input_size"],
         "cameras": [camera.to_dict() for camera in cameras],
-        "ground": asdict(record["ground"]),
-        "fixed_cameras": _has_fixed_cameras(dataset, cameras),
+        "ground": asdict(datasets[0].get_data_info(0)["ground"]),
+        "fixed_cameras": all(_has_fixed_cameras(dataset, cameras) for dataset in datasets),
     }
+
+
+def cameras_of(dataset: Any) -> Sequence[Camera]:
+    """The scene's, or the first frame's."""
+    return dataset.metainfo.get("cameras") or [view.camera for view in dataset.get_data_info(0)["views"]]
 
 
 def _has_fixed_cameras(dataset: Any, cameras: Sequence[Camera]) -> bool:
     """Whether those are true cameras, and the ones of other frames too."""
-    others = (dataset.get_data_info(index)["views"] for index in (len(dataset) // 2, len(dataset) - 1))
+    others = (dataset.get_data_info(index)["views"] for index in (0, len(dataset) // 2, len(dataset) - 1))
     return dataset.metainfo.get("camera_source") not in NO_CAMERA and all(
         view.camera in cameras for views in others for view in views
     )

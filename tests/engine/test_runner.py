@@ -7,6 +7,7 @@ import time
 import pytest
 import torch
 from mmengine import Config
+from mmengine.device import get_device
 from mmengine.runner import Runner
 
 from bev_plugins.engine import launch
@@ -64,6 +65,38 @@ def test_resume_with_nothing_to_resume_keeps_load_from(config, trained, tmp_path
     run("train", config, "--work-dir", tmp_path, "--resume", *SHORT, *options)
     key = "head.heatmap.weight"
     assert torch.equal(weights(tmp_path / "model.pth")[key], weights(trained / "model.pth")[key])
+
+
+@pytest.mark.parametrize(("style", "occupied"), [("ours", True), ("mmdet's", True), ("mmdet's", False)])
+def test_a_named_checkpoint_is_the_one_that_is_resumed(style, occupied, config, trained, tmp_path):
+    """MMDetection's tools turn `--resume X` into `resume=True load_from=X`."""
+    if occupied:
+        shutil.copy(trained / "epoch_12.pth", tmp_path / "epoch_3.pth")
+    source, options = trained / "epoch_11.pth", ("--cfg-options", "train_cfg.max_epochs=12")
+    resume = ("--resume", source) if style == "ours" else ("resume=True", f"load_from={source}")
+    run("train", config, "--work-dir", tmp_path, *options, *resume)
+    assert len(rates(tmp_path)) == 1
+    assert not (tmp_path / "epoch_3.pth").exists()
+    torch.testing.assert_close(
+        weights(tmp_path / "model.pth"), weights(trained / "model.pth"), rtol=0, atol=0
+    )
+
+
+def test_resume_alone_prefers_the_folders_latest_to_load_from(config, trained, tmp_path, refusal):
+    command = "train", config, "--work-dir", tmp_path, *SHORT, f"load_from={trained / 'epoch_11.pth'}"
+    run(*command, "train_cfg.max_epochs=1", "--resume")
+    run(*command, "--resume")
+    assert len(rates(tmp_path)) == 1
+    assert torch.load(tmp_path / "epoch_2.pth")["meta"]["iter"] == 12
+    assert "not a file" in refusal(*command, "--resume", "")
+
+
+def test_the_model_stays_off_the_mps_device_that_mmengine_reports(config, tmp_path, monkeypatch):
+    monkeypatch.setattr("mmengine.device.utils.DEVICE", "mps")
+    assert get_device() == "mps"
+    cfg = load_config(config, {"dataset.indices": 1}, work_dir=tmp_path)
+    assert {weight.device.type for weight in launch.train(cfg).model.parameters()} <= {"cpu", "cuda"}
+    assert "bev/TP" in launch.test(cfg, tmp_path / "model.pth")
 
 
 def test_a_second_run_keeps_the_first_ones_files(config, trained, tmp_path):

@@ -1,19 +1,25 @@
 """Choosing the score threshold, with no test frames."""
 
+import hashlib
 import math
-from unittest.mock import patch
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from mmengine.dist import all_gather_object, get_dist_info
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from ...datasets.sampler import seeded
+from ...errors import InputError
 from ...evaluation.samples import frame_of
 from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...frames import spread_evenly
 from ...registry import DATASETS, HOOKS
-from ..running_model import averaged_weights, detector_of
+from ..checkpoint import plain
+from ..readers import unwrapped
+from ..running_model import averaged_weights, cameras_of, detector_of
 
 MOST_FRAMES = 300
 SEED = 2**31 + 1
@@ -23,12 +29,20 @@ SEED = 2**31 + 1
 class ScoreThresholdHook(Hook):
     """Where `model.score_threshold` is "auto", sets the one that gives the best MODA on training frames.
 
-    The frames are augmented afresh, since the model is surer of those it has learnt than of new ones.
-    It chooses after the last epoch, and before scoring weights from an earlier one.
+    The frames are augmented afresh, since the model is more confident on those it has learnt.
+    It chooses after the last epoch, and before scoring weights from an earlier one, which it refuses to do
+    on other frames than they were trained on.
     It uses the dataset's cameras, so that the error of a predicted one does not sway the choice.
     """
 
     priority = "NORMAL"  # after the statistics are shared, before the checkpoint is saved
+
+    def __init__(self) -> None:
+        self._datasets: list[Any] = []  # those of this run's training, with their images in a cache
+        self._loaded: dict[str, Any] = {}  # what a checkpoint says of its own training
+
+    def before_train(self, runner: Runner) -> None:
+        self._datasets = unwrapped(runner.train_dataloader.dataset)
 
     def before_train_epoch(self, runner: Runner) -> None:
         detector_of(runner).chosen_threshold.fill_(math.nan)
@@ -37,38 +51,75 @@ class ScoreThresholdHook(Hook):
         if self.is_last_train_epoch(runner):
             self.choose(runner)
 
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        checkpoint["labels_digest"] = _labels_digest(self._datasets)
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        self._loaded = {key: checkpoint[key] for key in ("labels_digest", "cameras") if key in checkpoint}
+
     def choose(self, runner: Runner) -> None:
         detector = detector_of(runner)
         if not detector.needs_threshold:
             return
-        trained = not isinstance(runner._train_loop, dict)  # and so has its images in a cache
-        dataset = (
-            runner.train_dataloader.dataset
-            if trained
-            else DATASETS.build(runner.cfg.train_dataloader.dataset)
-        )
-        picks = spread_evenly(range(len(dataset)), MOST_FRAMES)
-        rank, world_size = get_dist_info()
-        sampler = [seeded(index, SEED) for index in picks[rank::world_size]]
-        workers = runner.cfg.train_dataloader.get("num_workers", 0)
-        loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
-        area_only = dataset.metainfo.get("area_only", False)
+        datasets = self._datasets or self._datasets_of_checkpoint(runner)
         detector.eval()
-        with (
-            torch.no_grad(),
-            averaged_weights(runner),
-            patch.object(detector, "fixed_threshold", THRESHOLDS[0]),
-            patch.object(detector, "predicts_camera", False),
-        ):
-            samples = (sample.to_dict() for batch in loader for sample in detector.test_step(batch))
-            labelled = ((each, each["pred_instances"]) for each in samples if "gt_instances" in each)
-            frames = [
-                (frame_of(each, found["positions"], area_only), found["scores"]) for each, found in labelled
-            ]
-        frames = [frame for share in all_gather_object(frames) for frame in share]
-        detector.chosen_threshold.fill_(choose_threshold(frames, dataset.metainfo["match_radius"]))
+        with torch.no_grad(), averaged_weights(runner), detector.candidates_above(THRESHOLDS[0]):
+            share = [frame for pair in _picks(datasets) for frame in _scored_frames(runner, *pair)]
+        frames = [frame for each in all_gather_object(share) for frame in each]
+        radius = min(dataset.metainfo["match_radius"] for dataset in datasets)
+        detector.chosen_threshold.fill_(choose_threshold(frames, radius))
         runner.logger.info(
             f"Score threshold {detector.score_threshold}, chosen on {len(frames)} training frames"
         )
 
     after_train = before_val = before_test = choose
+
+    def _datasets_of_checkpoint(self, runner: Runner) -> list[Any]:
+        """The config's training data, if the loaded weights were trained on it."""
+        datasets = unwrapped(DATASETS.build(runner.cfg.train_dataloader.dataset))
+        cameras = plain([camera.to_dict() for camera in cameras_of(datasets[0])])
+        # A checkpoint may have no digest. Its cameras then tell at least another site.
+        key, found = (
+            ("labels_digest", _labels_digest(datasets))
+            if "labels_digest" in self._loaded
+            else ("cameras", cameras)
+        )
+        if self._loaded.get(key, found) != found:
+            raise InputError(
+                "This checkpoint has no score threshold yet, and was trained on other frames than this "
+                "config's. Keep the training options, and name the frames to score with --cfg-options "
+                "test_dataloader.dataset.data_root=DIR. Or set model.score_threshold."
+            )
+        return datasets
+
+
+def _picks(datasets: Sequence[Any]) -> list[tuple[Any, Sequence[int]]]:
+    """Each dataset, and the indices of its share of the frames to choose on."""
+    total = sum(map(len, datasets))
+    return [
+        (each, spread_evenly(range(len(each)), math.ceil(MOST_FRAMES * len(each) / total)))
+        for each in datasets
+    ]
+
+
+def _labels_digest(datasets: Sequence[Any]) -> str:
+    """Of the picked frames' positions, to the centimetre. It stays the same when the files move."""
+    records = (dataset.get_data_info(index) for dataset, indices in _picks(datasets) for index in indices)
+    labels = [
+        np.rint(100 * each["people"]["positions"]).astype(int).tolist()
+        for each in records
+        if "people" in each
+    ]
+    return hashlib.sha256(str(labels).encode()).hexdigest()
+
+
+def _scored_frames(runner: Runner, dataset: Any, indices: Sequence[int]) -> list[Any]:
+    """This process's share of the labelled frames, each with its detections' scores."""
+    rank, world_size = get_dist_info()
+    sampler = [seeded(index, SEED) for index in indices[rank::world_size]]
+    workers = runner.cfg.train_dataloader.get("num_workers", 0)
+    loader = runner.build_dataloader({"dataset": dataset, "sampler": sampler, "num_workers": workers})
+    area_only = dataset.metainfo.get("area_only", False)
+    samples = (sample.to_dict() for batch in loader for sample in detector_of(runner).test_step(batch))
+    labelled = ((each, each["pred_instances"]) for each in samples if "gt_instances" in each)
+    return [(frame_of(each, found["positions"], area_only), found["scores"]) for each, found in labelled]
