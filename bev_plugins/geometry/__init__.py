@@ -1,9 +1,11 @@
 """Cameras and the ground, in float64 NumPy. docs/formats.md has the conventions."""
 
+from .calibration.conventions import Conventions
 from .calibration.faults import camera_fault, person_pixels, share_of_picture
 from .calibration.point_pairs import camera_from_points, read_point_pairs
-from .calibration.reading import read_calibration, read_opencv_camera, read_tsai_camera, tsai_camera
+from .calibration.reading import read_calibration, read_opencv_camera, read_tsai_camera
 from .calibration.result import Calibration, PointPairs
+from .calibration.tsai import tsai_camera
 from .camera import Camera
 from .fitting import fit_camera
 from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
@@ -24,6 +26,7 @@ __all__ = [
     "PITCH_SEGMENTS",
     "Calibration",
     "Camera",
+    "Conventions",
     "FisheyeLens",
     "Ground",
     "GroundGrid",

@@ -47,7 +47,7 @@ def test_every_xml_encoding_gives_the_camera_that_opencv_projects_with(files, en
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("<a><rvec>1 2 3</rvec><tvec>1 2", "not whole XML"),
+        ("<a><rvec>1 2 3</rvec><tvec>1 2", "not valid XML"),
         ("<a><rvec>1 2 3</rvec></a>", "no 'tvec'"),
         ("<a><rvec>1 2</rvec></a>", "'rvec' must hold 3"),
         ("<a><rvec>1,5 2 3</rvec></a>", "'rvec' must hold 3"),
@@ -158,11 +158,11 @@ def test_a_fisheye_projects_as_opencv_does_and_back(read, stated):
         ([PLAIN | dict(D=LENS[:4])], "fit two lenses"),
         ([PLAIN | dict(D=[0.1] * 12)], "thin prism"),
         ([PLAIN | dict(distortion_model="fov")], "must be plumb_bob"),
-        ([without("D") | dict(radial_distortion=[0.1])], "'radial_distortion' is not read"),
+        ([without("D") | dict(barrel_distortion=[0.1])], "'barrel_distortion' is not read"),
         ([PLAIN | dict(K=CAM2IMG.T.tolist())], "fx 0 cx"),
         ([PLAIN | dict(rvec=[97, 23, -17])], "radians"),
         ([PLAIN | dict(rvec=PLAIN["K"])], "not a rotation"),
-        ([dict(left=PLAIN, right=PLAIN | dict(tvec=[1, 2, 3]))], "one camera in a file"),
+        ([dict(left=PLAIN, right=PLAIN | dict(tvec=[1, 2, 3]))], "only left, right.*'calibration_name'"),
         ([PLAIN, dict(R=np.eye(3).tolist(), T=PLAIN["tvec"])], "'R' differs from 'rvec'"),
         ([ROS_MESSAGE], "no 'rvec'"),
         ([PLAIN | dict(image_size=[1440, 1080])], "other proportions"),
@@ -170,7 +170,7 @@ def test_a_fisheye_projects_as_opencv_does_and_back(read, stated):
         ([PLAIN | dict(K=[600, 600, 640, 360])], "about 1280 x 720"),
         ([PLAIN | dict(K=[1200, 1200, 1280, 720])], "about 2560 x 1440"),
         ([""], "no named values"),
-        (["a: [" * 2000], "not whole YAML"),
+        (["a: [" * 2000], "not valid YAML"),
         (["a: &0 " + "x" * 999 + "".join(f"\nk{n}: &{n + 1} [*{n}, *{n}]" for n in range(60))], "too many"),
     ],
 )

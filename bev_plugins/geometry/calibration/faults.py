@@ -28,7 +28,7 @@ def camera_fault(camera: Camera, ground: Ground, unit: float = 1.0) -> str | Non
             "'up: -z'. If its file has the camera's pose in the world, give it 'pose: camera_to_world'."
         )
     place = f"{who}, at x = {x:.1f}, y = {y:.1f} and {height:.1f} m up,"
-    if max(_shares_seen(camera, ground)) < GLIMPSE:
+    if not _sees(camera, ground):
         if camera.depth(np.append(ground.centre, 0)) < 0:
             return (
                 f"{place} faces away from the area. Check that the calibration is this camera's, and that "
@@ -50,9 +50,9 @@ def _why_that_height(camera: Camera, ground: Ground, unit: float) -> str:
     others.sort(key=lambda name: abs(np.log(height * UNITS[name] / unit / USUAL_HEIGHT)))
     for name in others:
         rescaled = replace(camera, world2cam=camera.world2cam * [1, 1, 1, UNITS[name] / unit])
-        if max(_shares_seen(rescaled, ground)) >= GLIMPSE:
+        if _sees(rescaled, ground):
             return f"Its unit is probably wrong: give it 'unit: {name}'."
-    if min(_shares_seen(camera, ground)) >= 3 * GLIMPSE:
+    if min(share_of_area(camera, ground), share_of_picture(camera, ground)) >= 3 * GLIMPSE:
         return (
             f"It must be {LOWEST:g} to {HIGHEST:g} m up. The area is in view, so the unit seems right, and "
             "the focal length or the floor's level is not. Calibrate it again."
@@ -67,9 +67,13 @@ def _why_that_height(camera: Camera, ground: Ground, unit: float) -> str:
     )
 
 
-def _shares_seen(camera: Camera, ground: Ground) -> tuple[float, float]:
-    """Of the area, how much is in the picture; and of the picture, how much shows the area."""
-    return float(camera.project_plane(ground.spots())[1].mean()), share_of_picture(camera, ground)
+def _sees(camera: Camera, ground: Ground) -> bool:
+    return share_of_area(camera, ground) >= GLIMPSE or share_of_picture(camera, ground) >= GLIMPSE
+
+
+def share_of_area(camera: Camera, ground: Ground) -> float:
+    """How much of the area is in the camera's picture, from 0 to 1."""
+    return float(camera.project_plane(ground.spots())[1].mean())
 
 
 def share_of_picture(camera: Camera, ground: Ground) -> float:

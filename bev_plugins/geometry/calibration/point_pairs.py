@@ -104,9 +104,12 @@ def _fit(
     misfit, camera = (fit.misfit, fit.camera) if fit else (np.inf, None)
     strays, rest = _find_strays(name, size, pixels, positions, allowed, misfit)
     size_fault = size_warning = None
-    if picked_size is None:
+    is_flat = camera is not None and lacks_perspective(camera)
+    if picked_size is None and not is_flat:
         size_fault, size_warning = _judge_size(size, pixels, positions, allowed, misfit, rest, source)
-    elif abs(zoom * picked_size[0] / size[0] - 1) > SAME_SHAPE:  # the stretch must make the pixels squarer
+    elif (
+        picked_size and abs(zoom * picked_size[0] / size[0] - 1) > SAME_SHAPE
+    ):  # the stretch must make the pixels squarer
         unstretched = resect(name, picked_size, picked, positions, allowed / zoom)
         if unstretched and unstretched.misfit < misfit:
             size_fault = other_proportions(source, picked_size, size)
@@ -134,7 +137,9 @@ def _fit(
         )
     height, pitch = height_and_pitch(camera)
     if lacks_perspective(camera):
-        ground2img = camera.cam2img @ camera.world2cam[:, [0, 1, 3]]
+        origin = positions.mean(0)
+        affine = np.linalg.lstsq(positions - origin, pixels - pixels.mean(0))[0].T
+        ground2img = np.vstack([np.column_stack([affine, pixels.mean(0) - affine @ origin]), [0, 0, 1]])
         camera = overhead_camera(name, size, ground2img)
         warnings.append(f"The pairs of camera '{name}' show {NO_PERSPECTIVE}")
     elif pitch > STEEP:
