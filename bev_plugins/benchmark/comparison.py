@@ -13,7 +13,7 @@ from unittest.mock import patch
 from mmengine import Config
 
 from ..engine.config import load_config
-from ..engine.readers import first_reader
+from ..engine.dataset_wrappers import first_dataset_config
 from ..models.precision import default_device, device_name, in_bfloat16
 from . import trials
 from .workload import Workload
@@ -58,8 +58,8 @@ def baseline_of(cfg: Config) -> Config:
     """The config that `published` names, or else this one. For other footage, at this input size."""
     if "published" not in cfg:
         return deepcopy(cfg)
-    published, reader = load_config(cfg.published), first_reader(cfg.test_dataloader)
-    if first_reader(published.test_dataloader)["type"] == reader["type"]:
+    published, reader = load_config(cfg.published), first_dataset_config(cfg.test_dataloader)
+    if first_dataset_config(published.test_dataloader)["type"] == reader["type"]:
         return published
     return load_config(cfg.published, {"dataset.input_size": reader["input_size"]})
 

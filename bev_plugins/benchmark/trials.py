@@ -17,7 +17,7 @@ from mmengine.utils import import_modules_from_strings
 
 from ..apis.overlap import read_ahead
 from ..engine.checkpoint import plain
-from ..engine.readers import first_reader
+from ..engine.dataset_wrappers import first_dataset_config
 from ..engine.runner import compile_parts
 from ..geometry import View
 from ..images import read_image, write_image
@@ -90,7 +90,7 @@ def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Pre
     torch.manual_seed(0)
     if "num_views" in cfg.model.get("encoder", {}):
         cfg.model.encoder.num_views = len(load.cameras)
-    config, size = plain(cfg.model), first_reader(cfg.test_dataloader)["input_size"]
+    config, size = plain(cfg.model), first_dataset_config(cfg.test_dataloader)["input_size"]
     detector = on_device(build_stored(config, Path(cfg.filename)), device).eval()
     return Predictor(cfg.filename, detector, config, size, load.cameras, load.ground)
 
@@ -146,7 +146,7 @@ def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: fl
 
 def _training_step(cfg: Config, load: Workload, predictor: Predictor) -> Callable[[], object]:
     """On one frame with all of its views, augmented beforehand as a loader's workers would."""
-    reader = first_reader(cfg.train_dataloader)
+    reader = first_dataset_config(cfg.train_dataloader)
     pipeline = Compose(
         [step for step in reader["pipeline"] if step["type"] not in ("LoadViews", "RandomDropViews")]
     )

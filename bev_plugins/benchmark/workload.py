@@ -8,7 +8,7 @@ import numpy as np
 from mmengine import Config
 from mmengine.registry import DefaultScope
 
-from ..engine.readers import first_reader
+from ..engine.dataset_wrappers import first_dataset_config
 from ..files import read_text
 from ..geometry import Camera, Ground
 from ..registry import DATASETS
@@ -30,7 +30,7 @@ class Workload:
 
 def make_workload(cfg: Config, people: int, cameras: int | None, area: float) -> Workload:
     """With a number of `cameras`, or `area` times the ground, a ring stands in for the real rig."""
-    rig, ground = _site(first_reader(cfg.test_dataloader))
+    rig, ground = _site(first_dataset_config(cfg.test_dataloader))
     if cameras or area != 1:
         half = (ground.high - ground.low) / 2 * area**0.5
         ground = Ground(*np.column_stack([ground.centre - half, ground.centre + half]))

@@ -10,7 +10,7 @@ from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
 from .config_check import check_config, check_option
-from .readers import LOADERS, dataset_readers
+from .dataset_wrappers import LOADERS, dataset_configs
 from .scene_sizes import fit_to_scene, open_keys
 
 
@@ -87,7 +87,7 @@ def _read(path: Path) -> Config:
 def _expand(cfg: Config, key: str) -> Iterator[str]:
     if key.startswith("dataset."):
         for loader in filter(cfg.get, LOADERS):
-            readers = dataset_readers(cfg[loader].dataset, f"{loader}.dataset")
+            readers = dataset_configs(cfg[loader].dataset, f"{loader}.dataset")
             yield from (path + key.removeprefix("dataset") for path in readers)
     else:
         yield key

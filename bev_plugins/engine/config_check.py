@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 from torch.utils.data import DataLoader
 
 from ..errors import InputError, did_you_mean
-from .readers import dataset_readers
+from .dataset_wrappers import dataset_configs
 
 RUNNER_KEYS = {
     *inspect.signature(Runner).parameters,
@@ -107,7 +107,7 @@ def check_config(cfg: Config) -> None:
         if isinstance(cfg[key], Mapping) and (meant := get_close_matches(key, RUNNER_KEYS, 1, cutoff=0.85)):
             raise InputError(f"{cfg.filename} sets '{key}', which nothing reads. Did you mean '{meant[0]}'?")
     _check_best_checkpoint(cfg)
-    readers = dataset_readers(cfg.test_dataloader.get("dataset", {})).values()
+    readers = dataset_configs(cfg.test_dataloader.get("dataset", {})).values()
     predicts_camera = cfg.model.get("pose_net") and cfg.model.get("camera") != "given"
     if not predicts_camera and any(reader.get("cameras", "") is None for reader in readers):
         raise InputError("With cameras=None the model must predict the camera. Give the dataset cameras.")
@@ -121,7 +121,7 @@ def _check_best_checkpoint(cfg: Config) -> None:
         raise InputError(
             "save_best would guess its direction. Set default_hooks.checkpoint.rule to greater or less."
         )
-    readers = dataset_readers((cfg.get("val_dataloader") or {}).get("dataset", {})).values()
+    readers = dataset_configs((cfg.get("val_dataloader") or {}).get("dataset", {})).values()
     if any(reader.get("split") == "test" for reader in readers):
         raise InputError(
             "save_best would choose on test frames. Give val_dataloader held-out training frames."

@@ -12,7 +12,7 @@ from mmengine.runner import Runner
 from ..evaluation.samples import NO_CAMERA
 from ..geometry import Camera
 from .checkpoint import FORMAT_VERSION
-from .readers import unwrapped
+from .dataset_wrappers import unwrapped
 
 
 def detector_of(runner: Runner) -> Any:

@@ -10,7 +10,7 @@ from mmengine import Config
 from ..errors import InputError
 from ..registry import MODELS
 from .checkpoint import plain
-from .readers import first_reader
+from .dataset_wrappers import first_dataset_config
 
 # Model options that leave the meaning of the weights alone.
 FREE_OPTIONS = {
@@ -33,7 +33,7 @@ FREE_OPTIONS = {
 def check_same_model(path: Path, checkpoint: Mapping[str, Any], cfg: Config) -> None:
     """Weights can fit a model that they were not trained in, as with other plane heights."""
     trained, configured = (dict(_options(model, "model")) for model in (checkpoint["model"], cfg.model))
-    reader = first_reader(cfg.train_dataloader)
+    reader = first_dataset_config(cfg.train_dataloader)
     trained["dataset.input_size"] = checkpoint.get("input_size")
     configured["dataset.input_size"] = plain(reader.get("input_size"))
     for key in trained | configured:

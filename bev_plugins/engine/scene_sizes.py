@@ -11,7 +11,7 @@ from mmengine import Config
 from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid
 from ..registry import DATASETS
 from ..scene.description import scene_file
-from .readers import LOADERS, dataset_readers
+from .dataset_wrappers import LOADERS, dataset_configs
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
 USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
@@ -37,7 +37,7 @@ def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
         return []
     keys = ["train_cfg.max_epochs", *MODEL_KEYS]
     for loader in filter(cfg.get, LOADERS):
-        keys += [f"{path}.input_size" for path in dataset_readers(cfg[loader].dataset, f"{loader}.dataset")]
+        keys += [f"{path}.input_size" for path in dataset_configs(cfg[loader].dataset, f"{loader}.dataset")]
     unset = [key for key in MODEL_KEYS if key not in options and _get(cfg, key) == USUAL[_ending(key)]]
     keys = [key for key in keys if key in unset or _get(cfg, key) == "auto"]
     cfg.merge_from_dict({key: USUAL[_ending(key)] for key in keys})
@@ -46,7 +46,7 @@ def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
 
 def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
     """Sets the `open_keys` from the training frames, if the scene is there."""
-    readers = dataset_readers(cfg.train_dataloader.dataset).values()
+    readers = dataset_configs(cfg.train_dataloader.dataset).values()
     if not cfg.get("from_scene") or not all(scene_file(each["data_root"]).exists() for each in readers):
         return
     datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]

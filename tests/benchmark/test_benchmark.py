@@ -8,7 +8,7 @@ import pytest
 from bev_plugins.benchmark import comparison
 from bev_plugins.benchmark.workload import _site, make_workload
 from bev_plugins.engine.config import load_config
-from bev_plugins.engine.readers import first_reader
+from bev_plugins.engine.dataset_wrappers import first_dataset_config
 from bev_plugins.registry import DATASETS
 from tests.helpers import run
 
@@ -40,11 +40,11 @@ def test_the_table_compares_with_the_published_model(config, capsys, monkeypatch
 def test_the_baseline_is_the_published_config(name, published, size):
     baseline = comparison.baseline_of(load_config(name))
     assert baseline.filename.endswith(f"{published}.py")
-    assert tuple(first_reader(baseline.test_dataloader)["input_size"]) == size
+    assert tuple(first_dataset_config(baseline.test_dataloader)["input_size"]) == size
 
 
 def test_the_stored_rig_is_the_datasets(reference):
-    reader = first_reader(
+    reader = first_dataset_config(
         load_config("booster_shot_terrace", data_root=reference / "terrace").test_dataloader
     )
     record = DATASETS.build(reader).get_data_info(0)

@@ -1,6 +1,6 @@
 from .drawing import DrawResultsHook
 from .outputs import OutputFilesHook
-from .steady import SteadyTrainingHook
+from .reproducibility import SteadyTrainingHook
 from .threshold import ScoreThresholdHook
 from .videos import DrawVideosHook
 

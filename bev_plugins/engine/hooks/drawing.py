@@ -12,6 +12,7 @@ from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample
 from ...visualization import draw_result, require_display, show
+from ..dataset_wrappers import unwrapped
 from ..running_model import detector_of
 
 
@@ -49,8 +50,5 @@ class DrawResultsHook(Hook):
 
 
 def _sequences(dataset: Any) -> set[str]:
-    """Of a reader or a wrapper of readers. `get_data_info` would copy each record, and may fit its camera."""
-    if hasattr(dataset, "data_list"):
-        return {record["sequence"] for record in dataset.data_list}
-    wrapped = dataset.datasets if hasattr(dataset, "datasets") else [dataset.dataset]
-    return set().union(*map(_sequences, wrapped))
+    """From `data_list`, since `get_data_info` would copy each record, and may fit its camera."""
+    return {record["sequence"] for each in unwrapped(dataset) for record in each.data_list}

@@ -18,7 +18,7 @@ from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...frames import spread_evenly
 from ...registry import DATASETS, HOOKS
 from ..checkpoint import plain
-from ..readers import unwrapped
+from ..dataset_wrappers import unwrapped
 from ..running_model import averaged_weights, cameras_of, detector_of
 
 MOST_FRAMES = 300
