@@ -1,11 +1,21 @@
-"""What MMDetection needs in order to run without compiled MMCV. Import this before `mmdet.models`."""
+"""Every change that we make to other packages at run time, each with the reason that forces it.
+
+Import this before `mmdet.models`, which cannot otherwise run without compiled MMCV.
+"""
 
 import importlib.util
 import pkgutil
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, NoReturn
 
 from mmcv.utils import ext_loader
+from mmengine import Config
+
+from .files import NO_ROOM
 
 
 class _AbsentOps:
@@ -30,3 +40,48 @@ if importlib.util.find_spec("mmcv._ext") is None:
 
     # On CUDA, deformable attention would choose its compiled op over its PyTorch one.
     vars(importlib.import_module("mmcv.ops.multi_scale_deform_attn"))["IS_CUDA_AVAILABLE"] = False
+
+
+# MMEngine has no search path for a config's `_base_`, and calls this method by its class's name, so that a
+# subclass cannot override it. Outside `config_search`, it does what it did.
+_base_beside = Config._get_cfg_path
+_search: ContextVar[Callable[[str], Path] | None] = ContextVar("config_search", default=None)
+
+
+def _find_base(base: str, file: str) -> tuple[str, str | None]:
+    found, scope = _base_beside(base, file)
+    search = _search.get()
+    # A user's file may have the name of the shipped one that it builds on.
+    if search is None or scope or (Path(found).is_file() and not Path(found).samefile(file)):
+        return found, scope
+    return str(search(base)), None
+
+
+Config._get_cfg_path = staticmethod(_find_base)
+
+
+@contextmanager
+def config_search(search: Callable[[str], Path]) -> Iterator[None]:
+    """In this block and thread, `search` finds each `_base_` that is not beside the file that names it."""
+    token = _search.set(search)
+    try:
+        yield
+    finally:
+        _search.reset(token)
+
+
+@contextmanager
+def quiet_tensorboard() -> Iterator[None]:
+    """TensorBoard's thread, which we cannot reach, prints a full disk's error that it also hands to us."""
+    report = threading.excepthook
+
+    def unless_full(failure: threading.ExceptHookArgs) -> None:
+        its_own = type(failure.thread).__module__.startswith("tensorboard.")
+        if not (its_own and getattr(failure.exc_value, "errno", None) in NO_ROOM):
+            report(failure)
+
+    threading.excepthook = unless_full
+    try:
+        yield
+    finally:
+        threading.excepthook = report

@@ -35,6 +35,39 @@ def test_each_layer_imports_only_from_those_above_it():
                 assert module[0] not in ("torch", "mmengine", "mmcv", "mmdet"), path
 
 
+def patches(source):
+    """The lines that set an attribute of something imported, or put a function in an attribute's place."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = {(node.asname or node.name).partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    for node in nodes:
+        match node:
+            case ast.Attribute(ctx=ast.Store()) if ast.unparse(node).partition(".")[0] in imported:
+                yield node.lineno
+            case ast.Call(func=ast.Name("setattr")) | ast.Subscript(
+                ast.Call(ast.Name("vars")), ctx=ast.Store()
+            ):
+                yield node.lineno
+            case ast.Assign([ast.Attribute(owner)], value) if ast.unparse(owner) != "self" and (
+                isinstance(value, ast.Lambda) or ast.unparse(value) in functions
+            ):
+                yield node.lineno
+
+
+@pytest.mark.parametrize(
+    "patch", ["torch.cuda.x = 1", "setattr(a, 'x', 1)", "vars(a)['x'] = 1", "a.b.x = lambda: 1", "a.x = f"]
+)
+def test_a_patch_is_told_from_an_ordinary_assignment(patch):
+    assert list(patches(f"import torch\ndef f(): a.x = self.y = 1\n{patch}")) == [3]
+
+
+def test_nothing_is_mocked_and_only_upstream_patches():
+    for path in (CHECKOUT / "bev_plugins").rglob("*.py"):
+        assert not {"unittest", "mock"} & {module[0] for module in imported_modules(path)}, path
+        if path.name != "upstream.py":
+            assert not list(patches(path.read_text())), path
+
+
 def test_help_and_evaluate_do_not_import_torch(tmp_path):
     (tmp_path / "gt.txt").write_text("0 1 1")
     program = "import sys, bev_plugins.cli as c; c.main(['evaluate', 'gt.txt', 'gt.txt']); "

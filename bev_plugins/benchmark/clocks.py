@@ -2,16 +2,17 @@
 
 import re
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from statistics import median
 from typing import Any
-from unittest.mock import patch
 
 import torch
+from torch import nn
 
 FEWEST_RUNS = 2
 
@@ -39,23 +40,18 @@ def median_ms(work: Callable[[], object], seconds: float) -> float:
 
 
 @contextmanager
-def stage_clock(stages: Mapping[str, Sequence[tuple[Any, str]]]) -> Iterator[Counter[str]]:
-    """Adds up the milliseconds that each stage spends in its (object, method name) pairs."""
-    spent: Any = Counter()
+def stage_clock(stages: Mapping[str, Sequence[nn.Module]]) -> Iterator[dict[str, float]]:
+    """Adds up the milliseconds that each stage spends in its modules."""
+    spent: dict[str, float] = defaultdict(float)
 
-    def timed(stage: str, method: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            start = now()
-            result = method(*args, **kwargs)
-            spent[stage] += now() - start
-            return result
+    def add(stage: str, sign: int, *unused: Any) -> None:
+        spent[stage] += sign * now()
 
-        return call
-
-    with ExitStack() as patches:
-        for stage, methods in stages.items():
-            for owner, name in methods:
-                patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+    with ExitStack() as hooks:
+        for stage, modules in stages.items():
+            for module in modules:
+                hooks.enter_context(module.register_forward_pre_hook(partial(add, stage, -1)))
+                hooks.enter_context(module.register_forward_hook(partial(add, stage, 1)))
         yield spent
 
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
 from mmengine import Config
 
@@ -48,8 +48,7 @@ def compare(
             _alone(trials.export, cfg, load, path, export == "int8")
             figures["export"] = {"precision": export, **_alone(trials.time_export, cfg, load, path, seconds)}
     if "baseline" in parts:
-        with patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="0"):  # as in a plain program
-            timed = _time_model(published, load, seconds, "training" in parts, baseline=True)
+        timed = _time_model(published, load, seconds, "training" in parts, baseline=True)
         figures["baseline"] = {"config": Path(published.filename).stem, "precision": "float32", **timed}
     return figures
 
@@ -65,10 +64,13 @@ def baseline_of(cfg: Config) -> Config:
 
 
 def _time_model(cfg: Config, load: Workload, seconds: float, train: bool, baseline: bool) -> dict[str, Any]:
-    figures = _alone(trials.time_prediction, cfg, load, seconds, baseline)
-    return figures | (_alone(trials.time_training, cfg, load, seconds, baseline) if train else {})
+    alone = partial(_alone, plain_pages=baseline)
+    figures = alone(trials.time_prediction, cfg, load, seconds, baseline)
+    return figures | (alone(trials.time_training, cfg, load, seconds, baseline) if train else {})
 
 
-def _alone(work: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+def _alone(work: Callable[..., Any], *arguments: Any, plain_pages: bool = False) -> Any:
+    """In a process of its own. With `plain_pages` that has no huge pages, like a plain program."""
+    start = partial(os.putenv, "THP_MEM_ALLOC_ENABLE", "0") if plain_pages else None
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start) as pool:
         return pool.submit(work, *arguments).result()

@@ -97,8 +97,10 @@ def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Pre
 
 def _untune(detector: Any) -> None:
     """As a plain program has it: float32, PyTorch's default memory layout, and nothing recomputed."""
-    detector.precision, normalise = "float32", detector.data_preprocessor.normalise
-    detector.data_preprocessor.normalise = lambda images: normalise(images).contiguous()
+    detector.precision = "float32"
+    for name, part in detector.named_modules():
+        if name.endswith("backbone"):
+            part.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
     detector.backbone.recompute_stem = False
     for weight in detector.parameters():
         weight.data = weight.data.contiguous()
@@ -121,27 +123,27 @@ def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stage
         batches = read_ahead(predictor.prepare(load.images, load.cameras, load.ground) for _ in count())
         figures["stream_ms"] = median_ms(lambda: predictor.predict(next(batches)), seconds / 2)
         batches.close()
-        figures["stages_ms"] = _time_stages(predictor, locate, seconds / 2)
+        figures["stages_ms"] = _time_stages(predictor, load, seconds / 2)
     return figures
 
 
-def _time_stages(predictor: Predictor, locate: Callable[[], object], seconds: float) -> dict[str, float]:
-    detector = predictor.detector
-    modules = dict(detector.named_modules())
-    stages = {
-        "preprocess": [(predictor, "prepare"), (detector.data_preprocessor, "normalise")],
-        **{
-            stage: [(modules[name], "forward") for name in names if name in modules]
-            for stage, names in STAGES.items()
-        },
-        "positions": [(detector, "decode")],
-    }
+def _time_stages(predictor: Predictor, load: Workload, seconds: float) -> dict[str, float]:
+    detector, modules = predictor.detector, dict(predictor.detector.named_modules())
+    prepare = partial(predictor.prepare, load.images, load.cameras, load.ground)
+    stages = {stage: [modules[name] for name in names if name in modules] for stage, names in STAGES.items()}
     with stage_clock(stages) as spent:
         runs, end = 0, now() + 1000 * seconds
         while not runs or now() < end:
-            locate()
+            predictor.predict(prepare())
             runs += 1
-    return {stage: spent[stage] / runs for stage in stages if stage in spent}
+    with torch.inference_mode():
+        batch = detector.data_preprocessor(prepare())
+        outputs = detector(**batch, mode="tensor")
+        return {
+            "preprocess": median_ms(lambda: detector.data_preprocessor(prepare()), seconds / 10),
+            **{stage: spent[stage] / runs for stage in stages if stage in spent},
+            "positions": median_ms(partial(detector.decode, outputs, batch["data_samples"]), seconds / 10),
+        }
 
 
 def _training_step(cfg: Config, load: Workload, predictor: Predictor) -> Callable[[], object]:

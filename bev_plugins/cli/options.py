@@ -26,7 +26,6 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_launcher_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
-    parser.add_argument("--local_rank", "--local-rank", help=argparse.SUPPRESS)  # old launchers pass it
 
 
 def add_import_argument(parser: argparse.ArgumentParser) -> None:
@@ -59,8 +58,9 @@ def config_from(arguments: argparse.Namespace) -> "Config":
         key, equals, text = pair.partition("=")
         if not equals or text.count("[") != text.count("]") or text.count("(") != text.count(")"):
             raise InputError(f"Cannot read the option '{pair}'. Write KEY=VALUE, with no spaces.")
+        DictAction([], "option")(None, parsed := argparse.Namespace(), [pair])
         is_name = key.endswith("dataset.camera") and text != "None"  # 01 is not 1
-        options[key] = text if is_name else DictAction._parse_iterable(text)
+        options[key] = text if is_name else parsed.option[key]
     cfg = load_config(arguments.config, options, arguments.data_root, arguments.work_dir)
     cfg.launcher = getattr(arguments, "launcher", "none")
     return cfg

@@ -27,7 +27,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--video is {arguments.video}, which is a file. Make it a folder.")
     cfg = config_from(arguments)
 
-    from ..engine.launch import leave_process_group, test
+    from ..engine.launch import test
+    from ..engine.processes import leave_process_group
 
     if arguments.out:
         metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]

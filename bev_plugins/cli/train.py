@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     cfg = config_from(arguments)
 
-    from ..engine.launch import enable_amp, leave_process_group, resume_latest, train
+    from ..engine.launch import enable_amp, resume_latest, train
+    from ..engine.processes import leave_process_group
 
     if arguments.amp:
         enable_amp(cfg)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from mmengine import Config
 from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
+from ..upstream import config_search
 from .config_check import check_config, check_option
 from .dataset_wrappers import LOADERS, dataset_configs
 from .scene_sizes import fit_to_scene, open_keys
@@ -23,11 +23,11 @@ def shipped_configs() -> dict[str, Path]:
 
 def find_config(name: str | Path) -> Path:
     """A path, or the name of a shipped config with or without `configs/` and `.py`."""
-    return Path(name) if Path(name).is_file() else _shipped(Path(name))
+    return Path(name) if Path(name).is_file() else _shipped(name)
 
 
-def _shipped(path: Path) -> Path:
-    shipped = shipped_configs()
+def _shipped(name: str | Path) -> Path:
+    path, shipped = Path(name), shipped_configs()
     if path.stem in shipped and str(path.parent) in (".", "configs"):
         return shipped[path.stem]
     hint = did_you_mean(path.stem, shipped) or f" The shipped ones are {', '.join(shipped)}."
@@ -66,17 +66,8 @@ def load_config(
 
 def _read(path: Path) -> Config:
     """A `_base_` that is not beside its file is looked up among the shipped configs."""
-    beside = Config._get_cfg_path
-
-    def find_base(base: str, file: str) -> tuple[str, str | None]:
-        found, scope = beside(base, file)
-        # A user's file may have the name of the shipped one that it builds on.
-        if scope or (Path(found).is_file() and not Path(found).samefile(file)):
-            return found, scope
-        return str(_shipped(Path(base))), None
-
     try:
-        with patch.object(Config, "_get_cfg_path", find_base):  # MMEngine has no search path
+        with config_search(_shipped):
             cfg = Config.fromfile(path)
     except Exception as error:  # the file is a program
         raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None

@@ -1,23 +1,20 @@
 """Running a loaded config."""
 
-import gc
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from mmengine import Config
-from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
 from ..errors import InputError
-from ..files import NO_ROOM, needing_room
+from ..files import needing_room
 from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
+from ..upstream import quiet_tensorboard
 from .runner import latest_checkpoint
 
 
@@ -34,13 +31,6 @@ def resume_latest(cfg: Config) -> None:
     if latest_checkpoint(Path(cfg.work_dir)):
         cfg.load_from = None
     cfg.resume = not cfg.get("load_from")
-
-
-def leave_process_group() -> None:
-    """For the end of a successful program, where NCCL would otherwise print a warning."""
-    if is_distributed():
-        gc.collect()  # a dead runner keeps gloo's threads, which can abort the process as Python ends
-        torch.distributed.destroy_process_group()
 
 
 def train(cfg: Config) -> Runner:
@@ -62,18 +52,8 @@ def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
 
 @contextmanager
 def _runner(cfg: Config) -> Iterator[Runner]:
-    """A full disk is one error here. The log and TensorBoard's thread would each print tracebacks too."""
-    report = threading.excepthook
-
-    def unless_full(failure: threading.ExceptHookArgs) -> None:
-        if getattr(failure.exc_value, "errno", None) not in NO_ROOM:
-            report(failure)
-
-    with (
-        needing_room(Path(cfg.work_dir)),
-        patch("logging.raiseExceptions", False),
-        patch("threading.excepthook", unless_full),
-    ):
+    """A full disk is one error here."""
+    with needing_room(Path(cfg.work_dir)), quiet_tensorboard():
         runner = RUNNERS.build(cfg)
         with closing(runner.visualizer):
             yield runner

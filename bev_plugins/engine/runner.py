@@ -4,11 +4,10 @@ import itertools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
+from typing import Any, TextIO
 
 import torch
-from mmengine.dist import init_dist, is_distributed, master_only
+from mmengine.dist import master_only
 from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
 from mmengine.registry import MODEL_WRAPPERS
@@ -16,20 +15,38 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import nn
 
 from ..errors import InputError
-from ..files import read_text
+from ..files import NO_ROOM, read_text
 from ..models.precision import default_device, device_name
 from ..models.weights import load_strictly
 from ..registry import RUNNERS
 from .checkpoint import numbered_checkpoints, read_checkpoint, write_checkpoint
+from .processes import join_process_group
 from .running_model import describe_model, detector_of
 from .same_model import check_same_model
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
-LAUNCHER_VARIABLES = {"pytorch": "RANK", "slurm": "SLURM_PROCID", "mpi": "OMPI_COMM_WORLD_LOCAL_RANK"}
 NOISE = ("Distributed training is not used", '"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
 
 _runs_in_this_process = itertools.count()
+
+
+class _LogStream:
+    """Drops the lines that a full disk cannot take. `logging` would print a traceback for each."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream, self.close = stream, stream.close
+
+    def write(self, text: str) -> None:
+        try:
+            self.stream.write(text)
+            self.stream.flush()
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+
+    def flush(self) -> None:
+        """Each write has done so."""
 
 
 def _naming(section: str, build: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,14 +89,7 @@ class BEVRunner(Runner):
     register_hooks = _naming("the hooks", Runner.register_hooks)
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
-        variable = LAUNCHER_VARIABLES.get(self.launcher)
-        if variable and variable not in os.environ:
-            raise InputError(
-                f"--launcher {self.launcher} needs {variable}. Start with tools/dist_*.sh or srun."
-            )
-        if self.distributed and not is_distributed() and not torch.cuda.is_available():
-            with patch("torch.cuda.set_device"):  # which each of MMEngine's launchers calls
-                init_dist(self.launcher, **{**env_cfg.get("dist_cfg", {}), "backend": "gloo"})
+        join_process_group(self.launcher, env_cfg.get("dist_cfg", {}))
         super().setup_env(env_cfg)
         # Loggers are global and named by the second, so a quick second run would write into the first's.
         if earlier_runs := next(_runs_in_this_process):
@@ -88,6 +98,8 @@ class BEVRunner(Runner):
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(*args, **kwargs)
         logger.addFilter(lambda record: not str(record.msg).startswith(NOISE))
+        for handler in logger.handlers:
+            handler.setStream(_LogStream(handler.stream))
         return logger
 
     def build_visualizer(self, visualizer: Any = None) -> Any:

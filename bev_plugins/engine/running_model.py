@@ -51,9 +51,9 @@ def _has_fixed_cameras(dataset: Any, cameras: Sequence[Camera]) -> bool:
 @contextmanager
 def averaged_weights(runner: Runner) -> Iterator[None]:
     """Puts an `EMAHook`'s weights, which are the ones to keep, into the model for a while."""
-    swaps = [hook._swap_ema_parameters for hook in runner.hooks if isinstance(hook, EMAHook)]
     with ExitStack() as stack:
-        for swap in swaps:
-            swap()
-            stack.callback(swap)
+        for hook in runner.hooks:
+            if isinstance(hook, EMAHook):
+                hook.before_val_epoch(runner)
+                stack.callback(hook.after_val_epoch, runner)
         yield

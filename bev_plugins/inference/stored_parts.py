@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from mmengine.model import BaseModel
-from mmengine.registry import DefaultScope
+from mmengine.registry import DefaultScope, Registry
 
 from ..errors import InputError
 from ..registry import MODELS, TASK_UTILS
@@ -18,14 +17,36 @@ PLAIN_LAYERS = (
     "mmcv.cnn.",
 )
 DROPPED = ("init_cfg", "pretrained", "_scope_")
-IMPORT_BY_NAME = "mmengine.registry.registry.get_object_from_string"  # what a registry tries last
+# Options that a file may still name. They only ever affected training.
+RETIRED = {
+    "ConditionalDecoder": ("dropout",),
+    "OccupancyHead": ("sigma",),
+    "OccupancyViewHead": ("sigma",),
+    "ProposalDecoder": ("sigma",),
+    "ShadowTransformer": ("dropout",),
+    "TransformerMapEncoder": ("dropout",),
+    "ViewHead": ("sigma", "loss_weight"),
+}
+SCOPE = "bev_plugins"
+
+
+class _ClosedRegistry(Registry):
+    """MMEngine's own registry imports any name that it does not have."""
+
+    def get(self, key: str) -> Any:
+        return _registered().get(key.removeprefix("mmdet."))
+
+
+# While SCOPE is the default, every look-up goes to these, also those inside MMCV's layers.
+for parent in (MODELS, TASK_UTILS):
+    _ClosedRegistry(parent.name, parent=parent, scope=SCOPE)
 
 
 def build_stored(model: Mapping[str, Any], path: Path) -> Any:
     """The detector, with random weights. Nothing is imported or downloaded."""
     vetted = _vetted(model, path)
     try:
-        with DefaultScope.overwrite_default_scope("mmdet"), patch(IMPORT_BY_NAME, return_value=None):
+        with DefaultScope.overwrite_default_scope(SCOPE):
             detector = MODELS.build(vetted)
     except InputError:
         raise
@@ -40,7 +61,8 @@ def _vetted(node: Any, path: Path) -> Any:
     if isinstance(node, Mapping):
         if "type" in node:
             _require_harmless(str(node["type"]), path)
-        return {_vetted(key, path): _vetted(value, path) for key, value in node.items() if key not in DROPPED}
+        dropped = (*DROPPED, *RETIRED.get(str(node.get("type")), ()))
+        return {_vetted(key, path): _vetted(value, path) for key, value in node.items() if key not in dropped}
     if isinstance(node, list | tuple):
         return [_vetted(item, path) for item in node]
     if isinstance(node, str):

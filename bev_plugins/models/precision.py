@@ -13,7 +13,7 @@ def has_bfloat16(device_type: str) -> bool:
     """Whether the hardware computes in bfloat16. PyTorch's emulation of it is slower than float32."""
     if device_type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device_type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def default_device() -> str:

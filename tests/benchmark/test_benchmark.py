@@ -23,7 +23,7 @@ def test_it_prints_json_alone(config, capsys):
 
 
 def test_the_table_compares_with_the_published_model(config, capsys, monkeypatch):
-    monkeypatch.setattr(comparison, "_alone", lambda work, *arguments: work(*arguments))
+    monkeypatch.setattr(comparison, "_alone", lambda work, *arguments, **_: work(*arguments))
     run("benchmark", config, "--seconds", 0.01, "--skip", "training", "--cameras", 2, "--people", 3)
     table = capsys.readouterr().out
     assert "2 cameras" in table and "baseline is booster_shot_wildtrack" in table and "x)" in table

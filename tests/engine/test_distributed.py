@@ -2,10 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 import torch
 
+from bev_plugins.engine.processes import join_process_group
 from tests.helpers import CHECKOUT, free_port, run
 
 LOOPBACK = {
@@ -87,3 +89,33 @@ def test_bad_input_stops_all_processes_without_a_traceback(config, tmp_path):
     assert done.returncode == 1
     assert "nowhere does not exist" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("launcher", "variables", "address"),
+    [
+        ("slurm", dict(SLURM_PROCID="5", SLURM_LOCALID="1", SLURM_NTASKS="8", SLURM_NODELIST="n[3-4]"), "n3"),
+        (
+            "mpi",
+            dict(
+                OMPI_COMM_WORLD_RANK="5",
+                OMPI_COMM_WORLD_LOCAL_RANK="1",
+                OMPI_COMM_WORLD_SIZE="8",
+                MASTER_ADDR="m",
+            ),
+            "m",
+        ),
+    ],
+)
+def test_a_launchers_variables_become_pytorchs(launcher, variables, address, monkeypatch):
+    started = []
+    monkeypatch.setattr(os, "environ", dict(variables))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(subprocess, "check_output", lambda command, text: "n3\nn4\n")
+    monkeypatch.setattr(
+        torch.distributed, "init_process_group", lambda *a, timeout: started.append((*a, timeout))
+    )
+    join_process_group(launcher, dict(backend="nccl", timeout=60))
+    assert started == [("gloo", timedelta(minutes=1))]
+    names = "RANK", "LOCAL_RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"
+    assert [os.environ[name] for name in names] == ["5", "1", "8", address, "29500"]

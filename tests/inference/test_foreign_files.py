@@ -6,8 +6,9 @@ import torch
 from bev_plugins.engine.checkpoint import plain
 from bev_plugins.engine.config import load_config, shipped_configs
 from bev_plugins.errors import InputError
-from bev_plugins.inference.loading import load_model
+from bev_plugins.inference.loading import load_model, read_model
 from bev_plugins.inference.stored_parts import _vetted
+from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 SOURCE = CHECKOUT / "tests/fixtures/dense_v1.pth"
@@ -35,6 +36,19 @@ def test_an_option_cannot_name_a_module_to_import(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     refusal_of(tmp_path, dict(backbone=CONV | dict(padding_mode="stowaway")))
     assert not (tmp_path / "canary").exists()
+
+
+def test_opening_a_model_leaves_other_look_ups_as_they_were():
+    load_model(SOURCE)
+    assert type(MODELS.build(dict(type="torch.nn.Flatten"))) is torch.nn.Flatten
+
+
+def test_a_file_that_names_a_retired_option_opens(tmp_path):
+    stored = torch.load(CHECKOUT / "tests/fixtures/query_v1.pth", weights_only=True)
+    stored["model"]["image_branch"]["decoder"]["sigma"] = 1.5
+    torch.save(stored, tmp_path / "model.pth")
+    weights = read_model(tmp_path / "model.pth").detector.state_dict()
+    torch.testing.assert_close(weights, stored["state_dict"], equal_nan=True, check_device=False)
 
 
 def test_every_shipped_model_passes_the_vetting():

@@ -85,4 +85,4 @@ def test_recomputing_the_stem_changes_no_gradient_and_no_statistic():
     type(plain).__base__.forward(plain, images)[0].square().mean().backward()
     assert ours.conv1.weight.grad.abs().sum() > 0
     torch.testing.assert_close(ours.conv1.weight.grad, plain.conv1.weight.grad)
-    torch.testing.assert_close(ours.norm1.running_mean, plain.norm1.running_mean)
+    torch.testing.assert_close(ours.norm1.state_dict(), plain.norm1.state_dict())

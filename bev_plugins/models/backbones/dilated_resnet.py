@@ -1,11 +1,10 @@
 """The backbone of MVDet's family."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
-from unittest.mock import patch
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from ...registry import MODELS
@@ -32,9 +31,19 @@ class DilatedResNet(ResNet):
         """The stem's maps are the largest and the cheapest, so training on a CPU computes them twice."""
         if self.deep_stem or not (self.recompute_stem and self.training and images.is_cpu):
             return super().forward(images)
-        contexts = nullcontext(), patch.object(self.norm1, "momentum", 0.0, create=True)  # count them once
+        contexts = nullcontext(), _keeping_statistics(self.norm1)  # so that the images count once
         maps = checkpoint(self._stem, images, use_reentrant=False, context_fn=lambda: contexts)
         return (self.layer4(self.layer3(self.layer2(self.layer1(maps)))),)
 
     def _stem(self, images: Tensor) -> Tensor:
         return self.maxpool(self.relu(self.norm1(self.conv1(images))))
+
+
+@contextmanager
+def _keeping_statistics(norm: nn.Module) -> Iterator[None]:
+    before = [buffer.clone() for buffer in norm.buffers()]
+    try:
+        yield
+    finally:
+        for buffer, value in zip(norm.buffers(), before, strict=True):
+            buffer.copy_(value)

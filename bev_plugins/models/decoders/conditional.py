@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -26,27 +25,24 @@ class ConditionalDecoder(PointDecoder):
         num_layers: int = 6,
         num_heads: int = 8,
         hidden: int = 2048,
-        dropout: float = 0.1,
     ) -> None:
         super().__init__()
         self.out_channels = in_channels
         self.embedding = nn.Embedding(num_queries, in_channels)
-        layer = layer_options(in_channels, num_heads, hidden, dropout)
+        layer = layer_options(in_channels, num_heads, hidden)
         layer["cross_attn_cfg"] = {**layer["self_attn_cfg"], "cross_attn": True}
         self.transformer = ConditionalDetrTransformerDecoder(num_layers, layer)
         xavier_matrices(self.transformer)
 
     def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
         positions = self.embedding.weight.expand(len(memory), -1, -1)
-        last = self.transformer.layers[-1].cross_attn
-        attend, weights = last.forward_attn, []
+        dropout, weights = self.transformer.layers[-1].cross_attn.attn_drop, []
 
-        def recording(**arguments: Any) -> Any:
-            result = attend(**arguments)
-            weights.append(result[1].unflatten(2, memory.shape[2:]))
-            return result
+        def record(layer: nn.Module, inputs: Any, heads: Tensor) -> None:
+            """The layer does not return its (B * heads, Q, h * w) weights, but they pass its dropout."""
+            weights.append(heads.unflatten(0, (len(memory), -1)).mean(1).unflatten(2, memory.shape[2:]))
 
-        with patch.object(last, "forward_attn", recording) if with_attention else nullcontext():
+        with dropout.register_forward_hook(record) if with_attention else nullcontext():
             hidden, _ = self.transformer(
                 torch.zeros_like(positions), tokens(memory), positions, sine_positions(memory)
             )

@@ -51,9 +51,9 @@ class ProposalDecoder(PointDecoder):
 
     Args:
         window: How many cells a query sees (above, below, to either side).
-        sigma: Of the heatmap's Gaussians, in cells.
     """
 
+    sigma = 0.8  # of the heatmap's Gaussians, in cells
     place_steps: Tensor
     reach: Tensor
 
@@ -64,11 +64,9 @@ class ProposalDecoder(PointDecoder):
         num_layers: int = 2,
         num_heads: int = 4,
         window: tuple[int, int, int] = (6, 2, 2),
-        sigma: float = 0.8,
     ) -> None:
         super().__init__()
         self.out_channels, self.num_queries = in_channels, num_queries
-        self.sigma = sigma
         above, below, side = window
         steps = torch.cartesian_prod(torch.arange(-side, side + 1), torch.arange(-above, below + 1))
         self.register_buffer("place_steps", steps, persistent=False)

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from ...registry import MODELS
 from .concatenated import all_views, relu_conv
-from .transformer import sine_positions, tokens, xavier_matrices
+from .transformer import DROPOUT, sine_positions, tokens, xavier_matrices
 
 from mmcv.cnn.bricks.transformer import FFN  # isort: skip
 from mmcv.ops import multi_scale_deform_attn as deformable  # isort: skip
@@ -38,10 +38,10 @@ class ShadowAttention(deformable.MultiScaleDeformableAttention):
 
 
 class ShadowLayer(nn.Module):
-    def __init__(self, channels: int, num_views: int, hidden: int, dropout: float) -> None:
+    def __init__(self, channels: int, num_views: int, hidden: int) -> None:
         super().__init__()
-        self.attention = ShadowAttention(channels, num_levels=num_views, dropout=dropout, batch_first=True)
-        self.feed_forward = FFN(channels, hidden, ffn_drop=dropout)
+        self.attention = ShadowAttention(channels, num_levels=num_views, dropout=DROPOUT, batch_first=True)
+        self.feed_forward = FFN(channels, hidden, ffn_drop=DROPOUT)
         self.norms = nn.ModuleList(nn.LayerNorm(channels) for _ in range(2))
 
     def forward(self, values: Tensor, codes: Tensor, height: int, width: int) -> Tensor:
@@ -62,14 +62,11 @@ class ShadowTransformer(nn.Module):
         channels: int = 128,
         num_layers: int = 3,
         hidden: int = 512,
-        dropout: float = 0.1,
     ) -> None:
         super().__init__()
         self.num_views, self.out_channels = num_views, channels
         self.per_view = relu_conv(in_channels, channels, stride=2)
-        self.layers = nn.ModuleList(
-            ShadowLayer(channels, num_views, hidden, dropout) for _ in range(num_layers)
-        )
+        self.layers = nn.ModuleList(ShadowLayer(channels, num_views, hidden) for _ in range(num_layers))
         self.merge = nn.Sequential(nn.Conv2d(num_views * channels, channels, 1), nn.ReLU(inplace=True))
         self.output = relu_conv(channels, channels)
         xavier_matrices(self)

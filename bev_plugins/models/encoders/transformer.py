@@ -8,6 +8,8 @@ from ...registry import MODELS
 
 from mmdet.models.layers import DetrTransformerEncoder, SinePositionalEncoding  # isort: skip
 
+DROPOUT = 0.1  # as in DETR, and every transformer here
+
 
 def tokens(maps: Tensor) -> Tensor:
     """(B, C, h, w) to (B, h * w, C)."""
@@ -19,7 +21,7 @@ def sine_positions(maps: Tensor) -> Tensor:
     return tokens(SinePositionalEncoding(maps.shape[1] // 2, normalize=True)(None, maps))
 
 
-def layer_options(channels: int, num_heads: int, hidden: int, dropout: float) -> dict[str, Any]:
+def layer_options(channels: int, num_heads: int, hidden: int, dropout: float = DROPOUT) -> dict[str, Any]:
     """For a layer of MMDetection's DETR encoder or decoder."""
     attention = {"embed_dims": channels, "num_heads": num_heads, "attn_drop": dropout, "proj_drop": dropout}
     feed_forward = {"embed_dims": channels, "feedforward_channels": hidden, "ffn_drop": dropout}
@@ -43,12 +45,11 @@ class TransformerMapEncoder(nn.Module):
         num_layers: int = 6,
         num_heads: int = 8,
         hidden: int = 2048,
-        dropout: float = 0.1,
     ) -> None:
         super().__init__()
         self.out_channels = channels
         self.projection = nn.Conv2d(in_channels, channels, 1)
-        layer = layer_options(channels, num_heads, hidden, dropout)
+        layer = layer_options(channels, num_heads, hidden)
         self.transformer = DetrTransformerEncoder(num_layers, layer)
         xavier_matrices(self.transformer)
 

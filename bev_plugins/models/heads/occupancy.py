@@ -24,8 +24,8 @@ HEADROOM = 0.05  # the scores kept for outputs above any useful threshold
 class OccupancyHead(GroundHead):
     """One dilated convolution, whose raw output is the score. People are placed at the cells' centres."""
 
-    def __init__(self, in_channels: int, sigma: float = 0.05**0.5, nms_radius: float = 0.5) -> None:
-        super().__init__(sigma, nms_radius)
+    def __init__(self, in_channels: int, nms_radius: float = 0.5) -> None:
+        super().__init__(sigma=0.05**0.5, nms_radius=nms_radius)
         self.occupancy = nn.Conv2d(in_channels, 1, 3, padding=4, dilation=4, bias=False)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -55,21 +55,17 @@ class OccupancyViewHead(nn.Module):
     """A map of feet and a map of heads in each view, for training only.
 
     Args:
-        sigma: Of the target's Gaussians, in feature pixels.
-        peak: Their height.
+        peak: The height of the target's Gaussians.
         sum_views: Adds up the views' errors instead of averaging them.
     """
 
+    sigma = 2.5**0.5  # of the target's Gaussians, in feature pixels
+
     def __init__(
-        self,
-        in_channels: int,
-        hidden: int = 64,
-        sigma: float = 2.5**0.5,
-        peak: float = 1.0,
-        sum_views: bool = False,
+        self, in_channels: int, hidden: int = 64, peak: float = 1.0, sum_views: bool = False
     ) -> None:
         super().__init__()
-        self.sigma, self.peak, self.sum_views = sigma, peak, sum_views
+        self.peak, self.sum_views = peak, sum_views
         self.maps = nn.Sequential(
             nn.Conv2d(in_channels, hidden, 1),
             nn.ReLU(inplace=True),

@@ -25,22 +25,17 @@ class ViewHead(nn.Module):
 
     Args:
         points: "foot", "head" or both: the middle of the box's bottom or top edge.
-        sigma: Of the target's Gaussians, in feature pixels.
-        loss_weight: The terms are weighted by this over the number of views.
     """
 
+    sigma = 10 / 12  # of the target's Gaussians, in feature pixels
+
     def __init__(
-        self,
-        in_channels: int,
-        loss_heatmap: dict[str, Any],
-        points: Sequence[str] = ("foot",),
-        sigma: float = 10 / 12,
-        loss_weight: float = 1.0,
+        self, in_channels: int, loss_heatmap: dict[str, Any], points: Sequence[str] = ("foot",)
     ) -> None:
         super().__init__()
         if not points or not set(points) <= set(BOX_EDGES):
             raise InputError(f"ViewHead's points are {points}. Make them [foot], [head] or [foot,head].")
-        self.points, self.sigma, self.loss_weight = tuple(points), sigma, loss_weight
+        self.points = tuple(points)
         self.heatmaps = OutputConv(in_channels, len(points), PRIOR_LOGIT)
         self.offsets = OutputConv(in_channels, 2 * len(points))
         self.size = OutputConv(in_channels, 2)
@@ -64,7 +59,7 @@ class ViewHead(nn.Module):
                 losses["loss_size"] = SIZE_WEIGHT * peaks.value_loss(
                     self.size(features), boxes[:, 2:] - boxes[:, :2]
                 )
-        weight = self.loss_weight * len(samples) / len(features)
+        weight = len(samples) / len(features)
         return {name: weight * loss for name, loss in losses.items()}
 
 
