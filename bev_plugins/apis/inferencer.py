@@ -18,8 +18,6 @@ from .overlap import read_ahead
 from .pictures import Pictures, fitted, named_images
 from .result import People
 
-EDGE = 0.1  # metres outside the ground within which a person is taken to stand on its edge
-
 
 class _Prepared(NamedTuple):
     frame: int
@@ -118,8 +116,7 @@ class BEVInferencer:
             (sample.pred_camera,) if "pred_camera" in sample else self.cameras,
         )
         ground = bev_window(cameras[0]) if self._ground_follows_pose else self.ground
-        positions = found.positions.clip(ground.low, ground.high)
-        kept = (np.abs(positions - found.positions) <= EDGE).all(1)
+        positions, kept = ground.confine(found.positions)
         return People(positions[kept], found.scores[kept], None, frame, time, images, cameras, ground)
 
     def _follow(self, instants: Iterator[_Prepared]) -> Iterator[People]:

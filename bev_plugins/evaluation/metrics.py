@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import mmengine
+import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
 from ..files import replacing
+from ..geometry import bev_window
 from ..registry import METRICS
 from .detection import Frame, detection_scores
 from .result_files import FrameRows, file_stem, write_mot_rows, write_positions
 from .samples import frame_of, ground_placements
+from .social import is_pitched
 
 Record = dict[str, Any]
 
@@ -126,7 +129,10 @@ class GroundMetric(FrameMetric):
 
 @METRICS.register_module()
 class DumpPositions(FrameMetric):
-    """Writes every frame's detections, true people and predicted camera to a `.json` or `.pkl` file."""
+    """Writes every frame's detections, true people and predicted camera to a `.json` or `.pkl` file.
+
+    The detections are those that `predict` reports. Where some true people do not count, `ignored` says who.
+    """
 
     def __init__(self, path: str) -> None:
         super().__init__("dump")
@@ -134,10 +140,13 @@ class DumpPositions(FrameMetric):
 
     def keep(self, sample: Record) -> Record:
         record = {name: value for name, value in sample["pred_instances"].items() if name != "attention"}
+        if camera := sample.get("pred_camera"):
+            ground = bev_window(camera) if is_pitched(camera) else sample["ground"]
+            record["positions"], kept = ground.confine(record["positions"])
+            record = {name: values[kept] for name, values in record.items()} | {"camera": camera.to_dict()}
         if "gt_instances" in sample:
-            record["people"] = sample["gt_instances"]["positions"]
-        if "pred_camera" in sample:
-            record["camera"] = sample["pred_camera"].to_dict()
+            frame = frame_of(sample, record["positions"], self.dataset_meta.get("area_only", False))
+            record |= {"people": frame.people} | ({"ignored": frame.ignored} if np.any(frame.ignored) else {})
         return record
 
     def summarise(self, records: list[Record]) -> dict[str, Any]:

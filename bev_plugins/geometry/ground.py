@@ -9,6 +9,7 @@ import numpy as np
 from .camera import Camera
 
 HEAD_HEIGHT = 1.75  # metres at which a head is taken to be, as in BEVCrowdLocator's paper
+EDGE = 0.1  # metres outside the ground within which a person is taken to stand on its edge
 SPOTS = 100  # along each side
 
 
@@ -39,6 +40,11 @@ class Ground:
     def contains(self, positions: np.ndarray) -> np.ndarray:
         """(...,): which of (..., 2) positions lie on it, edges included. NaN does not."""
         return np.asarray(((positions >= self.low) & (positions <= self.high)).all(-1))
+
+    def confine(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(N, 2) detections moved onto it, and (N,) which of them were near enough to be reported."""
+        confined = positions.clip(self.low, self.high)
+        return confined, np.asarray((np.abs(confined - positions) <= EDGE).all(1))
 
     def spots(self) -> np.ndarray:
         """(N, 2) positions spread evenly over it, to measure shares of it by."""

@@ -15,7 +15,6 @@ from ..geometry import Camera, Ground, View
 from ..models import DenseBEVDetector
 from ..models.detectors.base import Rig
 from ..models.freezing import freezing
-from ..models.view_transformers.fixed_sampling import FixedSampler
 from ..structures import BEVDataSample
 from .networks import Network, Runnable
 
@@ -94,8 +93,6 @@ class Predictor:
             features = network.features(images_of(batch)[:1])
             self.feature_size = tuple(features.shape[2:])
             self.detector.read(torch.cat([features] * len(batch["inputs"][0])), self.rig(batch))
-        if on_cpu and not self.single_camera:
-            self.detector.view_transformer.sample = FixedSampler()
         self.network = network
 
     def arrange(self, cameras: Sequence[Camera]) -> tuple[Camera, ...]:

@@ -8,16 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
+from .view_transformers.fixed_sampling import FixedSampler
+
 # In other people's blocks, a convolution's output may also go elsewhere than to its norm.
 KNOWN_BLOCKS = ("mmcv.cnn.", "mmdet.models.backbones.", "torch.nn.", "bev_plugins.")
 
 
 @contextmanager
-def freezing(model: nn.Module) -> Iterator[None]:
+def freezing(model: Any) -> Iterator[None]:
     """Watches the prediction that the block makes, and then rewrites the layers that took part in it.
 
     A BatchNorm that read a convolution is folded into it, and weights are stored in the precision that
-    autocast ran them in.
+    autocast ran them in. On a CPU, a detector's view transformer gets a `FixedSampler`.
     """
     precisions: dict[nn.Module, set[torch.dtype]] = {}
     readers: dict[nn.Module, set[nn.Module]] = {}
@@ -49,6 +51,8 @@ def freezing(model: nn.Module) -> Iterator[None]:
     for layer, (precision, *more) in precisions.items():
         if not more:
             layer.to(precision)
+    if hasattr(model, "view_transformer") and model.data_preprocessor.device.type == "cpu":
+        model.view_transformer.sample = FixedSampler()
     model.requires_grad_(False)
 
 

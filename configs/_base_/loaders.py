@@ -12,7 +12,7 @@ test_dataloader = dict(
         split="test", pipeline=[dict(type="LoadViews"), dict(type="ResampleViews"), dict(type="PackViews")]
     ),
 )
-test_cfg = dict(type="TestLoop")
+test_cfg = dict(type="PredictionLoop")
 test_evaluator = [dict(type="GroundMetric"), dict(type="TrackingMetric", radius=1.0)]
 param_scheduler = dict(type="OneCycle", by_epoch=False)
 auto_scale_lr = dict(enable=False, base_batch_size=1)
