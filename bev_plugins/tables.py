@@ -7,6 +7,7 @@ import re
 import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -34,6 +35,7 @@ class Table:
     columns: dict[str, int]  # where each column that was asked for is, if the table has it
     units: dict[str, str]  # in lower case, for the columns whose heading gives one
     notes: list[str]  # the lines above the first row: titles, comments and the header
+    has_header: bool
 
     def place(self, row: int) -> str:
         return f"{self.path}, line {self.lines[row]}"
@@ -91,8 +93,19 @@ def read_table(
     names = {word: column.split()[0] for column in (*optional, *columns) for word in column.split()}
     required = [column.split()[0] for column in columns]
     above, first = _find_first_row(text, names, required)
-    layouts = layouts or [" ".join(required)]
-    headings, delimiter = _find_headings(path, above, first, names, required, layouts)
+    delimiter = _delimiter(first.text, names) if first else ","
+    row = _split(first.text, delimiter) if first else []
+    header = _find_header(above, row, delimiter, names, required)
+    if not header:
+        _refuse_other_headers(path, above, row, delimiter, names, required)
+    fitting = [each.split() for each in layouts or [" ".join(required)] if _fits(row, each.split())]
+    start = first.number if first else sys.maxsize
+    if not (header or fitting):
+        raise InputError(
+            f"{path}, line {start}, has {len(_filled(row))} columns. Write '{' '.join(required)}', or add a "
+            "header that names those."
+        )
+    headings, delimiter = header or (fitting[0], delimiter)
     found = [_name(heading, names) for heading in headings]
     where = {name: found.index(name) for name in found if name}
     units = {
@@ -100,7 +113,6 @@ def read_table(
         for name, index in where.items()
         if (unit := UNIT.search(headings[index].lower()))
     }
-    start = first.number if first else sys.maxsize
     body = islice(_lines(text), start - 1, None)
     if delimiter == "\t" and not all("\t" in line for line in islice(_lines(text), start - 1, None) if line):
         delimiter = " "  # tabs and spaces alike
@@ -108,7 +120,7 @@ def read_table(
     fewest = len(headings) if delimiter == " " else max(where[name] for name in required) + 1
     rows = _read_rows(path, body, start, delimiter, headings, fewest)
     cells, lines = _gather(rows, text.count("\n") + 1, len(headings))
-    table = Table(path, cells, lines, where, units, [line.text for line in above])
+    table = Table(path, cells, lines, where, units, [line.text for line in above], bool(header))
     if ('"' if delimiter == "," else ",") in text:
         _replace_decimal_commas(table)
     return table
@@ -220,71 +232,69 @@ def _find_first_row(
     return above, None
 
 
-def _find_headings(
-    path: Path,
-    above: list[_Line],
-    first: _Line | None,
-    names: dict[str, str],
-    required: list[str],
-    layouts: Sequence[str],
-) -> tuple[list[str], str]:
-    """Each column's heading, and the rows' delimiter."""
-    delimiter = _delimiter(first.text, names) if first else ","
-    row = _split(first.text, delimiter) if first else []
-    widths = range(len(_filled(row)), len(row) + 1) if first else range(sys.maxsize)
-    # A header may be a comment, as NumPy and PeTrack write it, if it has as many columns as the rows.
+def _fits(row: list[str], headings: list[str]) -> bool:
+    return not row or len(_filled(row)) <= len(headings) <= len(row)
+
+
+def _find_header(
+    above: list[_Line], row: list[str], delimiter: str, names: dict[str, str], required: list[str]
+) -> tuple[list[str], str] | None:
+    """The headings and the table's delimiter. They may be in a comment, as NumPy and PeTrack write them."""
     for _, line, is_comment in sorted(reversed(above), key=lambda line: line.is_comment):
         line = line.rpartition(":")[2] if is_comment else line
         cells = _filled(_split(line, own := _delimiter(line, names)))
-        if _is_header(cells, names, required) and (len(cells) in widths or not is_comment):
-            return cells, delimiter if len(cells) in widths else own
+        if _is_header(cells, names, required) and (_fits(row, cells) or not is_comment):
+            return cells, delimiter if _fits(row, cells) else own
+    return None
+
+
+def _refuse_other_headers(
+    path: Path, above: list[_Line], row: list[str], delimiter: str, names: dict[str, str], required: list[str]
+) -> None:
+    """Under a line that may name the columns in unknown words, they must not be taken in the usual order."""
+    width = len(_filled(row))
     for number, line, is_comment in reversed(above):
-        cells = _filled(_split(line, delimiter))
-        found = [_name(cell, names) for cell in cells]
-        known, spare = len(set(found) - {None}), len(cells) - len(row)
-        if not first:
-            may_be_header = not is_comment
-        elif is_comment:
-            may_be_header = spare == 0 and (delimiter != " " or known > 0)
-        else:  # between spaces, a name may be several words
-            may_be_header = spare >= 0 and (delimiter != " " or spare == 0 or known > 1)
+        found = [_name(cell, names) for cell in _filled(_split(line, _delimiter(line, names)))]
+        names_some, count = len(set(found) - {None}) > 1, len(_filled(_split(line, delimiter)))
+        if is_comment:
+            may_be_header = len(found) == width if names_some else delimiter != " " and count == width > 0
+        elif delimiter == " ":  # a name may be several words
+            may_be_header = names_some or width in (count, len(re.split(r"\s\s+", line)))
+        else:
+            may_be_header = names_some or count >= width
         if may_be_header:
             missing = next((name for name in required if found.count(name) != 1), required[0])
             raise InputError(
                 f"{path}, line {number}: the header needs one column '{missing}'. Name the columns "
                 f"{', '.join(required)}, in any order; or delete the line, if it is a title."
             )
-    for layout in layouts:
-        if len(layout.split()) in widths:
-            return layout.split(), delimiter
-    assert first is not None
-    raise InputError(
-        f"{path}, line {first.number}, has {len(_filled(row))} columns. Write '{' '.join(required)}', or "
-        "add a header that names those."
-    )
 
 
 def _read_rows(
     path: Path, lines: Iterable[str], start: int, delimiter: str, headings: list[str], fewest: int
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number, and a cell for each heading. `lines` begin at line `start`."""
-    reader, width = _reader(lines, delimiter), len(headings)
-    try:
+    reader, width = _reader(chain(lines, [""]), delimiter), len(headings)
+    number = following = start
+    with suppress(csv.Error):
         for cells in reader:
-            if len(cells) != width or not cells[0] or cells[0] == headings[0]:
-                filled = _filled([cell.strip() for cell in cells])
-                if not filled or filled == headings:  # the header comes again where files were joined
-                    continue
-                if len(cells) < fewest or len(filled) > width:
-                    raise InputError(
-                        f"{path}, line {start + reader.line_num - 1}, has {len(filled)} columns, and the "
-                        f"table has {width}, split by {delimiter!r}. Write every row alike."
-                    )
-                cells = filled + [""] * (width - len(filled))
-            yield start + reader.line_num - 1, cells
-    except csv.Error:
-        place = f"{path}, line {start + reader.line_num - 1}"
-        raise InputError(f"{place}, is not a row of a table. Check its quotes.") from None
+            number, following = following, start + reader.line_num
+            if len(cells) == width and cells[0] not in ("", headings[0]):
+                yield number, cells
+                continue
+            filled = _filled([cell.strip() for cell in cells])
+            if filled in ([], headings):  # the header comes again where files were joined
+                continue
+            if len(cells) < fewest or len(filled) > width:
+                raise InputError(
+                    f"{path}, line {number}, has {len(filled)} columns, and the table has {width}, split by "
+                    f"{delimiter!r}. Write every row alike."
+                )
+            yield number, filled + [""] * (width - len(filled))
+        if not cells:  # else an open quote has swallowed the rest, and the blank line at the end
+            return
+        following = number
+    raise InputError(f"{path}, line {following}, is not a row of a table. Check its quotes.")
 
 
 def _gather(rows: Iterator[tuple[int, list[str]]], most: int, width: int) -> tuple[np.ndarray, np.ndarray]:

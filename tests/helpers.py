@@ -8,6 +8,7 @@ from mmengine.structures import InstanceData
 
 from bev_plugins.cli import main
 from bev_plugins.geometry import Ground, View
+from bev_plugins.scene.people_file import read_people
 from bev_plugins.structures import BEVDataSample
 from bev_plugins.synthetic import ring_rig
 
@@ -32,6 +33,10 @@ optim_wrapper = dict(optimizer=dict(lr=5e-3))
 
 def run(*arguments):
     assert main(list(map(str, arguments))) == 0
+
+
+def people_by_frame(path):
+    return read_people(path).positions_by_frame()
 
 
 def free_port():

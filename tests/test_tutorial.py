@@ -10,8 +10,7 @@ from bev_plugins.evaluation.detection import detection_scores
 from bev_plugins.images import write_image
 from bev_plugins.labelling import detr
 from bev_plugins.scene import read_scene
-from bev_plugins.scene.people_file import read_labels
-from tests.helpers import CHECKOUT, run
+from tests.helpers import CHECKOUT, people_by_frame, run
 from tests.labelling.mock_boxes import MockDetector
 from tests.sites import GROUND, write_site
 
@@ -66,7 +65,7 @@ def test_the_tutorial_leads_from_recordings_to_the_true_people(tmp_path, monkeyp
 
     named = re.findall(r"`([\w/.]+\.(?:csv|jpg|png|mp4))`", (CHECKOUT / "docs/tutorial.md").read_text())
     assert len(named) >= 8 and not [name for name in named if not Path(name).is_file()]
-    found = read_labels(Path("tracks/people.csv"))
+    found = people_by_frame(Path("tracks/people.csv"))
     assert list(found) == list(range(FRAMES))
     scores = detection_scores(
         [(crowd.positions, found[crowd.frame]) for crowd in site.crowds[LABELLED:]], 0.5

@@ -17,6 +17,7 @@ from ..geometry import inside_regions
 from ..tracking import UNCONFIRMED
 
 THRESHOLD = 0.5
+SCORES = ("MOTA", "IDF1", "HOTA", "IDSW")  # those that are reported
 
 
 @dataclass(frozen=True, eq=False)

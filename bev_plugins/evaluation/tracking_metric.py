@@ -16,9 +16,7 @@ from ..tracking import UNCONFIRMED, PointTracker
 from .metrics import FrameMetric, Record, by_sequence
 from .result_files import FrameRows, file_stem, write_gsr_submission, write_mot_rows
 from .samples import ground_placements, ignored_on_ground, image_truth, predicted_feet
-from .tracking import TrackedFrame, tracking_scores
-
-SCORES = ("MOTA", "IDF1", "HOTA", "IDSW")
+from .tracking import SCORES, TrackedFrame, tracking_scores
 
 
 @METRICS.register_module()

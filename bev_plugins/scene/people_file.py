@@ -5,11 +5,13 @@ A frame with nobody in it has one row with x and y blank. A frame with no row is
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from ..geometry.calibration.faults import UNITS
 from ..tables import Table, read_table
 
 GROUND_COLUMNS = ("x_min", "x_max", "y_min", "y_max")
@@ -20,7 +22,7 @@ OPTIONAL_COLUMNS = (
     *("time", "id trackid personid persid", "score"),
     *(f"{name} {name.replace('_', '')}" for name in GROUND_COLUMNS),
 )
-METRES = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+METRES = UNITS | {"metres": 1.0, "meters": 1.0}
 SECONDS = {"ms": 0.001, "min": 60.0}
 NO_ID = ("", "NA", "NaN", "nan", "None", "null", "NULL", "-", "?")
 
@@ -51,14 +53,15 @@ class PeopleTable:
             grounds = None if np.isnan(grounds).all() else grounds
         return cls(frames.astype(np.int64), positions, times, _ids(table), scores, grounds)
 
-    @property
+    @cached_property
     def is_person(self) -> np.ndarray:
         """(R,) False for the row of an empty frame."""
         return ~np.isnan(self.positions[:, 0])
 
-    def rows_by_frame(self) -> dict[int, np.ndarray]:
-        """Each frame's row numbers, in order of frames. An empty frame has its blank row."""
-        order = np.argsort(self.frames, kind="stable")
+    def rows_by_frame(self, among: np.ndarray | None = None) -> dict[int, np.ndarray]:
+        """Each frame's row numbers, of all rows or an (R,) mask's. An empty frame has its blank row."""
+        order = np.arange(len(self.frames)) if among is None else np.flatnonzero(among)
+        order = order[np.argsort(self.frames[order], kind="stable")]
         frames, starts = np.unique(self.frames[order], return_index=True)
         return dict(zip(frames.tolist(), np.split(order, starts)[1:], strict=True))
 
@@ -70,10 +73,6 @@ class PeopleTable:
 
 def read_people(path: Path) -> PeopleTable:
     return PeopleTable.from_table(read_table(path, COLUMNS, OPTIONAL_COLUMNS))
-
-
-def read_labels(path: Path) -> dict[int, np.ndarray]:
-    return read_people(path).positions_by_frame()
 
 
 def people_rows(

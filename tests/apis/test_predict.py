@@ -16,8 +16,7 @@ from bev_plugins.cli import main
 from bev_plugins.errors import InputError
 from bev_plugins.files import growing_file
 from bev_plugins.images import read_image
-from bev_plugins.scene.people_file import read_labels
-from tests.helpers import free_port, run
+from tests.helpers import free_port, people_by_frame, run
 
 EVERYTHING = ("--video", "--heatmap", "--zones")
 
@@ -39,7 +38,7 @@ def contents(folder):
 def test_the_outputs_agree_with_one_another(model, site, tmp_path):
     run("predict", model, site.path, "--out", tmp_path, "--frames", "0:12:2", *EVERYTHING)
     assert contents(tmp_path).keys() == set(outputs.FILES)
-    found = read_labels(tmp_path / "people.csv")
+    found = people_by_frame(tmp_path / "people.csv")
     for people in BEVInferencer(model, site.path).stream(range(0, 12, 2)):
         np.testing.assert_allclose(found[people.frame], people.positions, atol=1e-3)
     assert video_times(tmp_path) == pytest.approx(np.arange(6) * 0.4)
@@ -96,7 +95,7 @@ def test_lost_cameras_are_reported_once_and_a_password_never(model, site, tmp_pa
     out = tmp_path / "out"
     run("predict", model, site.edited(break_two), "--out", out, "--frames", ":5", *EVERYTHING)
     assert [sum(f"'{name}'" in line for line in caplog.messages) for name in ("C1", "C2", "C3")] == [0, 1, 1]
-    assert list(read_labels(out / "people.csv")) == list(range(5)) and len(video_times(out)) == 5
+    assert list(people_by_frame(out / "people.csv")) == list(range(5)) and len(video_times(out)) == 5
     assert "hunter2" not in caplog.text + "".join(capfd.readouterr()) + str(contents(out))
 
 
@@ -116,13 +115,13 @@ def test_a_signal_in_mid_frame_leaves_every_output_whole(model, site, tmp_path, 
 
     def signalling(frame, *rest):
         if frame == 3:
-            seen.extend(read_labels(tmp_path / "people.csv"))
+            seen.extend(people_by_frame(tmp_path / "people.csv"))
             os.kill(os.getpid(), number)
         return people_rows(frame, *rest)
 
     monkeypatch.setattr(outputs, "people_rows", signalling)
     assert main(["predict", str(model), str(site.path), "--out", str(tmp_path), *EVERYTHING]) == 130
-    assert seen == [0, 1, 2] and list(read_labels(tmp_path / "people.csv")) == [0, 1, 2, 3]
+    assert seen == [0, 1, 2] and list(people_by_frame(tmp_path / "people.csv")) == [0, 1, 2, 3]
     assert len(video_times(tmp_path)) == 4 and len(rows(tmp_path / "zone_counts.csv")) == 8
     assert contents(tmp_path).keys() == {*outputs.FILES, "UNFINISHED.txt"}
     assert rows(tmp_path / "zone_visits.csv") and signal.getsignal(number) is handler

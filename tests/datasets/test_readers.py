@@ -8,8 +8,8 @@ import pytest
 from bev_plugins.datasets import MultiviewXDataset, RenderedDataset, TerraceDataset, WildtrackDataset
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Ground, GroundGrid, coverage
-from bev_plugins.scene.people_file import read_labels
 from bev_plugins.synthetic import Renderer, walk, write_wildtrack_layout
+from tests.helpers import people_by_frame
 
 SIZE = (64, 96)
 PIPELINE = [dict(type="LoadViews"), dict(type="ResampleViews"), dict(type="PackViews")]
@@ -119,7 +119,7 @@ def test_wildtracks_real_files(reference, tmp_path):
     add_blank_images(tmp_path, 7, range(0, 2005, 5))
     train, test = (WildtrackDataset(str(tmp_path), split, SIZE) for split in ("train", "test"))
     assert (len(train), len(test)) == (360, 40)
-    published = read_labels(reference / "scores/detection/mvdet_demo/gt-demo.txt")
+    published = people_by_frame(reference / "scores/detection/mvdet_demo/gt-demo.txt")
     for record in train.data_list + test.data_list:
         steps = test.metainfo["lattice"].to_steps(record["people"]["positions"])
         np.testing.assert_array_equal(steps, published[record["frame"]])

@@ -18,8 +18,7 @@ from bev_plugins.labelling.fusion import locate
 from bev_plugins.labelling.labeller import choose_frames
 from bev_plugins.scene import read_scene
 from bev_plugins.scene.labels import read_scene_labels
-from bev_plugins.scene.people_file import read_labels
-from tests.helpers import run
+from tests.helpers import people_by_frame, run
 from tests.labelling.mock_boxes import MockDetector
 from tests.sites import write_site
 
@@ -47,10 +46,12 @@ def test_labels_match_the_truth_and_empty_frames_stay_distinct(site, detector, o
     detector.boxes[:CAMERAS] = [np.empty((0, 5))] * CAMERAS
     run("label", site.path, "--out", out, "--frames", "0:9", "--count", 5)
     assert "model-labelled" in capsys.readouterr().out
-    labels = read_labels(out)
+    labels = people_by_frame(out)
     assert list(labels) == [0, 2, 4, 6, 8] and labels[0].shape == (0, 2)
     assert read_image(out.with_name("labels.review.jpg")).std() > 10
-    run("evaluate", site.path.with_name("people.csv"), out, "--threshold", 0.2, "--json")
+    run(
+        "evaluate", site.path.with_name("people.csv"), out, "--threshold", 0.2, "--frames", "result", "--json"
+    )
     scores = json.loads(capsys.readouterr().out)
     assert [scores[f"bev/{name}"] for name in ("TP", "FP", "FN")] == [12, 0, 3]
 
@@ -92,7 +93,7 @@ def test_labels_are_never_lost(site, detector, tmp_path, refusal):
     for count in (2, 3):
         run("label", scene, "--overwrite", "--count", count)
     assert labels.with_name("people.old1.csv").read_bytes() == original
-    assert [len(read_labels(labels.with_stem(stem))) for stem in ("people.old2", "people")] == [2, 3]
+    assert [len(people_by_frame(labels.with_stem(stem))) for stem in ("people.old2", "people")] == [2, 3]
     records = sorted(path.name for path in scene.parent.glob("*.cameras.json"))
     assert records == ["people.cameras.json", "people.old2.cameras.json"]
 
@@ -112,12 +113,12 @@ def test_a_contradicted_calibration_is_refused_and_mending_it_detects_nothing_ag
     assert not out.exists()
     calls = detector.calls
     run("label", site.path, "--out", out)
-    assert detector.calls == calls and len(read_labels(out)) == FRAMES
+    assert detector.calls == calls and len(people_by_frame(out)) == FRAMES
 
 
 def test_only_people_on_the_ground_are_written(site, detector, out):
     run("label", site.edited(lambda scene: scene["ground"].update(x=[-1, 2])), "--out", out)
-    written = np.concatenate(list(read_labels(out).values()))
+    written = np.concatenate(list(people_by_frame(out).values()))
     truth = np.concatenate([crowd.positions for crowd in site.crowds])
     assert written[:, 0].max() <= 2
     assert (truth[:, 0] < 1.9).sum() <= len(written) <= (truth[:, 0] < 2.1).sum() < len(truth)

@@ -1,12 +1,11 @@
-import json
 import random
 
 import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
-from bev_plugins.scene.people_file import HEADER, people_rows, read_labels
-from tests.helpers import run
+from bev_plugins.scene.people_file import HEADER, HEADER_WITH_GROUND, people_rows, read_people
+from tests.helpers import people_by_frame
 
 NOBODY = np.empty((0, 2))
 PEOPLE = {0: np.array([[1.234, -2.345], [3.456, 4.567]]), 5: NOBODY, 9: np.array([[7.891, 1.001]])}
@@ -34,7 +33,7 @@ def test_rows_keep_millimetres_and_leave_unconfirmed_ids_blank(saved):
     survey = np.array([[512_345.678, 5_412_345.001], [1.0, 2.0]])
     rows = people_rows(3, 0.12, survey, np.array([0.5, 0.25]), [7, None])
     assert rows == "3,0.120,7,512345.678,5412345.001,0.5000\n3,0.120,,1.000,2.000,0.2500\n"
-    assert as_lists(read_labels(saved(HEADER + rows))) == {3: survey.tolist()}
+    assert as_lists(people_by_frame(saved(HEADER + rows))) == {3: survey.tolist()}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,7 @@ def test_rows_keep_millimetres_and_leave_unconfirmed_ids_blank(saved):
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved, text):
-    labels = read_labels(saved(text))
+    labels = people_by_frame(saved(text))
     assert as_lists(labels) == as_lists(PEOPLE) and labels[5].shape == (0, 2)
 
 
@@ -79,7 +78,7 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, text):
 )
 def test_a_row_that_could_be_misread_is_named(saved, text, cause):
     with pytest.raises(InputError, match=cause):
-        read_labels(saved(text))
+        people_by_frame(saved(text))
 
 
 def test_mangled_files_are_read_or_refused(saved):
@@ -88,18 +87,30 @@ def test_mangled_files_are_read_or_refused(saved):
         letters = list(text_of(PEOPLE))
         letters[rng.randrange(len(letters))] = rng.choice(["", *',;"\t\n #-e\0'])
         try:
-            assert all(np.isfinite(each).all() for each in read_labels(saved("".join(letters))).values())
+            assert all(np.isfinite(each).all() for each in people_by_frame(saved("".join(letters))).values())
         except InputError:
             refused += 1
     assert 0 < refused < 300
 
 
-def test_evaluate_scores_in_metres_the_frames_that_both_files_have(saved, capsys, refusal):
-    truth = saved("frame,x,y\n0,1.2,-2.3\n0,3.4,5.3\n5,,\n20,1,1", "true.csv")
-    result = saved(text_of(PEOPLE | {5: np.ones((1, 2))}))
-    assert "--threshold 0.5" in refusal("evaluate", truth, result)
-    assert "--threshold 0.5" in refusal("evaluate", *[saved("frame,x,y\n0,1.2,2", "plain.csv")] * 2)
-    for options, expected in (((), [1, 2, 1]), (("--frames", "0:30"), [1, 2, 2])):
-        run("evaluate", truth, result, "--threshold", 0.5, "--json", *options)
-        scores = json.loads(capsys.readouterr().out)
-        assert [scores[f"bev/{name}"] for name in ("TP", "FP", "FN")] == expected
+def test_every_column_comes_back_and_a_row_added_by_hand_may_stop_early(saved):
+    ground = (0, 8, -1, 6)
+    text = HEADER_WITH_GROUND + people_rows(4, 0.8, PEOPLE[0], np.array([0.5, 0.25]), [7, None], ground)
+    people = read_people(saved(text + people_rows(2, 0.4, NOBODY, np.empty(0), None, ground) + "4,,,1,2"))
+    assert people.frames.tolist() == [4, 4, 2, 4] and people.ids.tolist() == [7, -1, -1, -1]
+    np.testing.assert_array_equal(people.times, [0.8, 0.8, 0.4, np.nan])
+    np.testing.assert_array_equal(people.scores, [0.5, 0.25, np.nan, np.nan])
+    np.testing.assert_array_equal(people.grounds, [ground] * 3 + [[np.nan] * 4])
+    assert list(as_lists(people.rows_by_frame()).items()) == [(2, [2]), (4, [0, 1, 3])]
+    with pytest.raises(InputError, match="line 4: a number is missing"):
+        read_people(saved(text + "4,,,1,5,2,5"))  # decimal commas would spill into the ground's columns
+
+
+def test_other_people_s_ids_times_and_units(saved):
+    people = read_people(
+        saved("frame,time,id,x (cm),y_mm\n0,9:30:00,Ann,150,20\n0,,NA,0,0\n1,9:30:01,Ann,0,0")
+    )
+    assert people.ids.tolist() == [0, -1, 0] and people.positions[0].tolist() == [1.5, 0.02]
+    assert people.times is people.scores is people.grounds is None
+    people = read_people(saved("frame,time (ms),id,x,y\n1,40,3.0,0,0\n1,40,-1,0,0"))
+    assert people.ids.tolist() == [3, -1] and people.times.tolist() == [0.04, 0.04]

@@ -9,10 +9,10 @@ import pytest
 
 from bev_plugins.evaluation.tracking import TrackedFrame, tracking_scores
 from bev_plugins.geometry import Ground
-from bev_plugins.scene.people_file import read_labels
 from bev_plugins.synthetic import walk
 from bev_plugins.tracking import PointTracker, kalman
 from bev_plugins.tracking import tracker as module
+from tests.helpers import people_by_frame
 
 
 def ids_of_one_walker(tracker, pattern, fps):
@@ -165,7 +165,7 @@ def test_tracking_and_its_scores_import_nothing_heavy():
 
 
 def mvdet_scores(reference, tracker):
-    detections, frames = read_labels(reference / "scores/detection/mvdet_demo/test-demo.txt"), []
+    detections, frames = people_by_frame(reference / "scores/detection/mvdet_demo/test-demo.txt"), []
     for frame in range(1800, 2000, 5):
         rows = json.loads(
             (reference / f"wildtrack-labels/annotations_positions/{frame:08d}.json").read_text()
