@@ -103,17 +103,17 @@ def test_int8_sums_fit_into_16_bits_on_any_runtime(int8):
 
 
 def test_a_file_whose_weights_use_all_8_bits_does_not_overflow(int8, images, tmp_path):
-    """The same network, with each weight doubled and its scale halved."""
+    """A network with extreme 7-bit weights, and the same with each weight doubled and its scale halved."""
     model = onnx.load(int8)
     tensors = {each.name: each for each in model.graph.initializer}
     scales = {node.input[0]: node.input[1] for node in model.graph.node if node.op_type == "DequantizeLinear"}
     for kernel in kernels(model.graph):
-        kernel.CopyFrom(from_array(to_array(kernel).clip(-63, 63), kernel.name))
+        kernel.CopyFrom(from_array(63 * np.sign(to_array(kernel)), kernel.name))
     del model.metadata_props[1:]  # the checksum
     onnx.save(model, tmp_path / "7.onnx")
-    for kernel in kernels(model.graph):
-        scale = tensors[scales[kernel.name]]
-        kernel.CopyFrom(from_array(to_array(kernel) * 2, kernel.name))
+    for name in scales.keys() & tensors.keys():  # the biases too, or the runtime falls back to float32
+        scale = tensors[scales[name]]
+        tensors[name].CopyFrom(from_array(to_array(tensors[name]) * 2, name))
         scale.CopyFrom(from_array(to_array(scale) / 2, scale.name))
     onnx.save(model, tmp_path / "8.onnx")
     heatmaps = [locate(load_model(tmp_path / f"{bits}.onnx"), images).pred_heatmap for bits in (7, 8)]
