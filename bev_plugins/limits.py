@@ -1,6 +1,7 @@
 """Generous limits on a site. Input past them is far more often a mistake than a need."""
 
 MOST_CAMERAS = 64
+MOST_SEGMENTS = 10_000  # video files of one camera
 LONGEST_IMAGE_SIDE = 8192  # pixels
 GROUND_SIDES = 1.0, 500.0  # metres, least and most
 MOST_GROUND_CELLS = 1_000_000

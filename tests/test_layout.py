@@ -9,7 +9,19 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *("errors", "limits", "files", "tables", "images", "frames", "geometry", "scene", "upstream", "registry"),
+    *(
+        "errors",
+        "limits",
+        "files",
+        "tables",
+        "images",
+        "frames",
+        "geometry",
+        "footage",
+        "scene",
+        "upstream",
+        "registry",
+    ),
     *("structures", "synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine"),
     *("parts", "inference", "labelling", "apis", "benchmark", "cli", "__init__"),
 ]
@@ -31,7 +43,7 @@ def test_each_layer_imports_only_from_those_above_it():
         for module in imported_modules(path):
             if module[0] == "bev_plugins":
                 assert LAYERS.index(module[1]) <= LAYERS.index(layer), f"{path} imports {module}"
-            if layer in ("geometry", "scene", "synthetic"):
+            if layer in ("geometry", "footage", "scene", "synthetic"):
                 assert module[0] not in ("torch", "mmengine", "mmcv", "mmdet"), path
 
 

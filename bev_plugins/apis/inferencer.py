@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..footage.playback import Absences
 from ..geometry import Camera, Ground, bev_window
 from ..inference.loading import load_model
 from ..scene import read_scene
 from ..scene.description import require_cameras
-from ..scene.playback import Absences
 from ..tracking import PointTracker
 from .overlap import read_ahead
 from .pictures import Pictures, fitted, named_images
@@ -24,6 +24,7 @@ class _Prepared(NamedTuple):
     time: float
     images: Mapping[str, np.ndarray]
     batch: Any
+    duration: float
 
 
 class BEVInferencer:
@@ -69,32 +70,36 @@ class BEVInferencer:
             not ground and detector.predicts_camera and detector.pose_net.predicts_pose
         )
         self._arranged = self.model.arrange(self.cameras)  # may add cameras that never have a picture
-        self._absences = self.scene.absences if self.scene else Absences()
+        self._absences = self.scene.footage.absences if self.scene else Absences()
         if self.scene and not names:
             self._report_absent({camera.name for camera in self._arranged} - rig.keys())
 
     def __call__(self, pictures: Pictures) -> People:
         """The people in one instant: an RGB array or a file for each camera's name, or a lone camera's."""
-        return self._locate(self._prepare(0, 0.0, self._named(pictures)))
+        return self._locate(self._prepare(0, 0.0, self._named(pictures, {})))
 
     def stream(self, frames: Container[int] | None = None) -> Iterator[People]:
         """The tracked people of the scene's frames, or of those chosen, one frame after another."""
         if self.scene is None:
             raise InputError("There is no scene to stream. Give one, as in BEVInferencer(model, scene).")
-        instants = (self._prepare(each.frame, each.time, each.images) for each in self.scene.instants(frames))
+        instants = (
+            self._prepare(each.frame, each.time, each.images, each.duration)
+            for each in self.scene.instants(frames)
+        )
         # A live picture would only grow stale, and Ctrl-C would have to wait for a silent camera.
         return self._follow(read_ahead(instants) if self.scene.spans else instants)
 
     def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[People]:
         """The tracked people of each (seconds, pictures), with the pictures as for a call."""
+        depths: dict[str, int] = {}
         return self._follow(
-            self._prepare(frame, time, self._named(pictures))
+            self._prepare(frame, time, self._named(pictures, depths))
             for frame, (time, pictures) in enumerate(instants)
         )
 
-    def _named(self, pictures: Pictures) -> dict[str, np.ndarray]:
+    def _named(self, pictures: Pictures, depths: dict[str, int]) -> dict[str, np.ndarray]:
         names = [camera.name for camera in self.cameras]
-        images = named_images(pictures, names)
+        images = named_images(pictures, names, depths)
         self._report_absent({*names} - images.keys())
         return images
 
@@ -102,14 +107,16 @@ class BEVInferencer:
         for name in sorted(names):
             self._absences.report(name, "has no picture.")
 
-    def _prepare(self, frame: int, time: float, images: Mapping[str, np.ndarray]) -> _Prepared:
+    def _prepare(
+        self, frame: int, time: float, images: Mapping[str, np.ndarray], duration: float = 0.0
+    ) -> _Prepared:
         ordered = [images.get(camera.name) for camera in self._arranged]
         cameras = tuple(map(fitted, self._arranged, ordered))
         batch = self.model.prepare(ordered, cameras, self.ground, frame, time)
-        return _Prepared(frame, time, images, batch)
+        return _Prepared(frame, time, images, batch, duration)
 
     def _locate(self, prepared: _Prepared) -> People:
-        frame, time, images, batch = prepared
+        frame, time, images, batch, duration = prepared
         sample = self.model.predict(batch)
         found, cameras = (
             sample.pred_instances,
@@ -117,7 +124,9 @@ class BEVInferencer:
         )
         ground = bev_window(cameras[0]) if self._ground_follows_pose else self.ground
         positions, kept = ground.confine(found.positions)
-        return People(positions[kept], found.scores[kept], None, frame, time, images, cameras, ground)
+        return People(
+            positions[kept], found.scores[kept], None, frame, time, images, cameras, ground, duration
+        )
 
     def _follow(self, instants: Iterator[_Prepared]) -> Iterator[People]:
         tracker = PointTracker()

@@ -1,6 +1,5 @@
 """What `predict` leaves in its folder."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,7 +19,6 @@ from .zone_tables import ZONE_FILES, zone_tables
 PEOPLE, VIDEO, HEATMAP, UNFINISHED = "people.csv", "tracks.mp4", "heatmap.png", "UNFINISHED.txt"
 FILES = (PEOPLE, VIDEO, HEATMAP, *ZONE_FILES)
 NOTICE = "The prediction in this folder is still running, or stopped before the end of the footage.\n"
-SHORTEST_BREAK = 2.5  # seconds
 
 Sink = Callable[[People, float], None]  # takes a frame's people, and the seconds that the frame stands for
 
@@ -36,7 +34,7 @@ def write_outputs(
     _check_folder(folder, scene, overwrite)
     files, count = ExitStack(), 0
     try:
-        for people, seconds in _with_durations(results, 1 / scene.fps):
+        for people in results:
             with uninterrupted():
                 if not count:
                     _check_folder(folder, scene, overwrite)  # another run may have begun meanwhile
@@ -44,7 +42,7 @@ def write_outputs(
                     wanted = [_SINKS[name] for name in ("people", *extras)]
                     sinks = [files.enter_context(sink(folder, scene)) for sink in wanted]
                 for add in sinks:
-                    add(people, seconds)
+                    add(people, people.duration)
                 count += 1
     finally:
         with uninterrupted():
@@ -70,17 +68,6 @@ def _start_afresh(folder: Path) -> None:
     write_text(folder / UNFINISHED, NOTICE)
     for name in FILES:
         (folder / name).unlink(missing_ok=True)
-
-
-def _with_durations(results: Iterable[People], first: float) -> Iterator[tuple[People, float]]:
-    """Each frame stands for the time since the last. A break in the footage is not time spent anywhere."""
-    time, seconds, gap = None, first, math.inf
-    for people in results:
-        if time is not None:
-            usual, gap = gap, people.time - time
-            seconds = gap if gap <= max(SHORTEST_BREAK, 2 * usual) else seconds
-        time = people.time
-        yield people, seconds
 
 
 @contextmanager

@@ -19,6 +19,7 @@ class People:
         scores: (N,) from 0 to 1.
         ids: (N,) track ids, -1 until a track is confirmed. None for an instant that was not tracked.
         time: Seconds.
+        duration: The seconds of a scene's footage that it stands for.
         images: The (H, W, 3) uint8 RGB picture of each camera that had one, by name.
     """
 
@@ -30,6 +31,7 @@ class People:
     images: Mapping[str, np.ndarray] = field(repr=False)
     cameras: tuple[Camera, ...] = field(repr=False)
     ground: Ground = field(repr=False)
+    duration: float = 0.0
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -10,17 +10,20 @@ import h5py
 import numpy as np
 
 from ..errors import InputError
+from ..footage.video import read_video_picture
 from ..images import read_image
-from ..scene.video import read_video_picture
 
 
 def read_view_image(path: str) -> np.ndarray:
     """(H, W, 3) uint8 RGB, from an image file, from "scene_006.h5#17" or from "north.mp4#frame=17".
 
-    No file stays open, so forked workers share nothing.
+    "0012.png#depth=12" is a 16-bit file that fills 12 bits. No file stays open, so
+    forked workers share nothing.
     """
     if match := re.fullmatch(r"(.+)#frame=(\d+)", path):
         return read_video_picture(Path(match[1]), int(match[2]))
+    if match := re.fullmatch(r"(.+)#depth=(\d+)", path):
+        return read_image(Path(match[1]), int(match[2]))
     match = re.fullmatch(r"(.+\.h5)#(\d+)", path)
     if not match:
         return read_image(Path(path))

@@ -1,6 +1,6 @@
 """A user's own site: the scene file, its footage and its labels. Needs no torch."""
 
-from .playback import Instant
+from ..footage import Instant
 from .reading import read_scene
 from .scene import Scene
 

@@ -1,32 +1,35 @@
 """What a scene file says, before any footage is opened. docs/scene.md is the reference."""
 
+import os
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from shapely import LinearRing
 
 from ..errors import InputError, did_you_mean
+from ..footage import Address, Source
+from ..footage.addresses import SCHEMES
 from ..geometry import Ground
 from ..limits import FRAME_RATES, GROUND_SIDES, MOST_CAMERAS
-from .addresses import SCHEMES, Address
 from .calibrating import CALIBRATION_KEYS, CalibrationEntry, read_calibration_keys
 from .document import Value
 
 FORMAT_VERSION = 1
 DEFAULT_SCENE, DEFAULT_LABELS = "scene.yaml", "people.csv"
 LONGEST_OFFSET = 1e7  # seconds
+# An address that has lost its scheme: it has a port, a user or a query, or starts with a host's name.
+NO_PLAIN_PATH = re.compile(r"(?<!^[a-zA-Z]):|[@=?&]|^/*[^./\\~][^/\\]*\.[^/\\]+[/\\]")
 
 
 @dataclass(frozen=True)
 class CameraEntry:
-    """`offset` is in seconds."""
-
     name: str
-    source: Path | Address
+    source: Source
     calibration: CalibrationEntry
-    offset: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +109,8 @@ def _zone(name: str, value: Value, ground: Ground) -> np.ndarray:
     )
     if len(corners) < 3 or np.linalg.matrix_rank(corners - corners[0]) < 2:
         raise value.refusal(f"zone '{name}' has no area. Give three or more corners, in order around it.")
+    if not LinearRing(corners).is_simple:
+        raise value.refusal(f"zone '{name}' crosses itself. Give its corners in order around it.")
     reach = GROUND_SIDES[1]
     apart = (corners.max(0) <= ground.low).any() or (corners.min(0) >= ground.high).any()
     if apart or (corners < ground.low - reach).any() or (corners > ground.high + reach).any():
@@ -126,22 +131,36 @@ def _cameras(value: Value) -> tuple[CameraEntry, ...]:
 
 
 def _camera(value: Value) -> CameraEntry:
-    fields = value.fields("A camera", ["name", "source"], [*CALIBRATION_KEYS, "offset"])
+    fields = value.fields("A camera", ["name", "source"], [*CALIBRATION_KEYS, "offset", "certificate"])
     name = unicodedata.normalize("NFC", fields["name"].text("name"))
     offset = fields["offset"].number("offset") if "offset" in fields else 0.0
     if abs(offset) > LONGEST_OFFSET:
         raise fields["offset"].refusal("offset is too large. Give seconds after the other cameras' start.")
-    return CameraEntry(
-        name, _source(name, fields["source"]), read_calibration_keys(name, value, fields), offset
-    )
+    location = _location(name, fields["source"], fields.get("certificate"))
+    if "certificate" in fields and not (isinstance(location, Address) and location.is_secure):
+        raise fields["certificate"].refusal(
+            "a certificate is for an https, rtsps or rtmps source. Remove it."
+        )
+    return CameraEntry(name, Source(location, offset), read_calibration_keys(name, value, fields))
 
 
-def _source(camera: str, value: Value) -> Path | Address:
+def _location(camera: str, value: Value, certificate: Value | None) -> Address | tuple[Path, ...]:
+    if value.is_list and value.items("source"):
+        return tuple(map(_path, value.items("source")))
     scheme, found, rest = value.secret("source").partition("://")
     if found and scheme.lower() in SCHEMES:
-        return Address(camera, f"{scheme.lower()}://{rest}")
-    if found:
-        raise value.refusal(
-            f"a source is a path, or an address that starts with one of {', '.join(SCHEMES)}."
+        return Address(
+            camera, f"{scheme.lower()}://{rest}", certificate.path("certificate") if certificate else None
         )
-    return value.path("source")
+    return (_path(value),)
+
+
+def _path(value: Value) -> Path:
+    """Text that may be an address is taken for a path only if the file is there, so no message shows it."""
+    text = value.secret("source")
+    if NO_PLAIN_PATH.search(text) and not os.path.exists(value.resolve(text)):  # noqa: PTH110 (any text)
+        raise value.refusal(
+            "this source is no file. Correct its path, or start its address with one of "
+            f"{', '.join(f'{scheme}://' for scheme in SCHEMES)}."
+        )
+    return value.resolve(text)

@@ -33,6 +33,7 @@ class Finding:
 
     text: str
     is_fault: bool = False
+    shows_in_playback: bool = False  # so only `check` needs to say it
 
     def __str__(self) -> str:
         return f"{'fault' if self.is_fault else 'warning'}: {self.text}"
@@ -62,7 +63,8 @@ def refuse_faults(scene: Scene, has_all_cameras: bool) -> None:
     for finding in diagnose(scene, has_all_cameras):
         if finding.is_fault:
             raise InputError(f"{scene.path}: {finding.text} 'bev-plugins check' draws the calibration.")
-        logging.getLogger("bev_plugins").warning(f"{scene.path}: {finding.text}")
+        if not finding.shows_in_playback:
+            logging.getLogger("bev_plugins").warning(f"{scene.path}: {finding.text}")
 
 
 def summary(name: str, calibration: Calibration, ground: Ground) -> str:
@@ -149,7 +151,8 @@ def _timing(scene: Scene, has_all_cameras: bool) -> Iterator[Finding]:
     elif np.ptp(lasts - firsts) > max(SAME_TIME, 1.5 / scene.fps):
         yield Finding(
             f"The recordings have different lengths: {spans}. That is harmless if they are in step. If one "
-            "began late, give its camera an 'offset' in seconds."
+            "began late, give its camera an 'offset' in seconds.",
+            shows_in_playback=True,
         )
 
 

@@ -73,8 +73,11 @@ class Value:
         return text
 
     def path(self, what: str) -> Path:
-        """Absolute; a relative one starts at the file's folder."""
-        text = self.text(what).replace("\\", "/")
+        return self.resolve(self.text(what))
+
+    def resolve(self, text: str) -> Path:
+        """An absolute path; a relative one starts at the file's folder."""
+        text = text.replace("\\", "/")
         return self.file.absolute().parent / (Path.home() / text[2:] if text.startswith("~/") else text)
 
     def number(self, what: str) -> float:

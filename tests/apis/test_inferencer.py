@@ -161,7 +161,8 @@ def test_a_model_with_weights_for_each_camera_matches_them_by_name(site, tmp_pat
     )
     assert len(first) and first.positions.tolist() == second.positions.tolist()
     assert caplog.text.count("'C4'") == 2  # once for each
-    BEVInferencer(tmp_path / "fixed.pth", site.edited(lambda scene: scene["cameras"][1].update(source="x")))
+    (empty := tmp_path / "empty").mkdir()
+    BEVInferencer(tmp_path / "fixed.pth", site.edited(lambda s: s["cameras"][1].update(source=str(empty))))
     assert caplog.text.count("'C2'") == 1
     with pytest.raises(InputError, match="Did you mean 'C2'"):
         BEVInferencer(

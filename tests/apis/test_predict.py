@@ -3,7 +3,6 @@ import os
 import resource
 import shutil
 import signal
-from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -140,12 +139,3 @@ def test_a_full_disk_leaves_only_whole_appends(tmp_path):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (tmp_path / "a.csv").read_text() == "head\n1,23\n1,45\n"
-
-
-@pytest.mark.parametrize(
-    ("times", "durations"),
-    [([0, 0.4, 1, 200, 200.5], [0.1, 0.4, 0.6, 0.6, 0.5]), ([0, 10, 20, 500], [0.1, 10, 10, 10])],
-)
-def test_sparse_frames_stand_for_their_interval_but_not_for_a_break(times, durations):
-    timed = outputs._with_durations([SimpleNamespace(time=time) for time in times], 0.1)
-    assert [seconds for _, seconds in timed] == pytest.approx(durations)

@@ -43,12 +43,12 @@ def test_every_key_is_read(read, tmp_path):
         tmp_path / "people.csv",
     )
     assert scene.zones["door"].tolist() == [[0, 0], [2, 0], [2, 1.5]]
-    assert (gate.source, gate.calibration.points, gate.calibration.unit) == (
+    assert (*gate.source.location, gate.calibration.points, gate.calibration.unit) == (
         tmp_path / "frames/gate",
         tmp_path / "gate.csv",
         0.001,
     )
-    assert (north.calibration.files, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
+    assert (north.calibration.files, north.source.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
     assert read("fps: 25", "labels: later.csv").labels == tmp_path / "later.csv"
     assert read("fps: 25", "fps: 30000/1001").fps == 30000 / 1001
     (tmp_path / "people.csv").touch()
@@ -97,6 +97,8 @@ def test_names_stay_as_typed(read, name):
         ("[-0.5, 7.0]", "[7, 0]", "lower number first"),
         ("[-0.5, 7.0]", "[51.5001, 51.5003]", "degrees"),
         ("[2, 1.5]", "[4, 0]", "no area"),
+        ("[2, 1.5]", "[0, 2], [3, 2]", "'door' crosses itself"),
+        ("unit: mm", "certificate: gate.pem", "for an https"),
         ("[2, 1.5]", "[2000, 1500]", "in metres"),
         ("unit: mm", "unit: yards", "no unit 'yards'"),
         ("unit: mm", "calibration: a.xml", "either"),
@@ -129,6 +131,13 @@ def test_mistakes_are_named(read, old, new, cause):
         "source: 'host/a?token=hunter2'",
         "source: a.mp4, unit: rtsp://me:hunter2@host",
         "source: *hunter2",
+        "source: '10.0.0.5:554/user=admin_password=hunter2_channel=1'",
+        "source: 'admin:a hunter2@camera/1'",
+        "source: 'admin:/hunter2@camera/1'",
+        "source: 'camera.example/live/hunter2'",
+        "source: '//camera.example/live/hunter2'",
+        "source: 'camera:7447/hunter2'",
+        "source: [a.mp4, 'rtsp://me:hunter2@host/a']",
     ],
 )
 def test_a_mistyped_address_is_not_quoted(read, typed):

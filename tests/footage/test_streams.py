@@ -10,9 +10,10 @@ import cv2
 import pytest
 
 from bev_plugins.errors import InputError
+from bev_plugins.footage import addresses, playback, stream
 from bev_plugins.frames import FrameRanges
-from bev_plugins.scene import addresses, playback, read_scene, stream
-from tests.footage import number_of, picture, scene_of, shown, write_video
+from bev_plugins.scene import read_scene
+from tests.recordings import number_of, picture, scene_of, shown, write_video
 
 SECRET = "hunter2"
 
@@ -79,7 +80,7 @@ def test_live_cameras_drop_out_reconnect_and_end(tmp_path, server, caplog, capfd
     until(instants, {"a": 2})
     server.live, server.number = {"a", "b"}, 3
     until(instants, {"a": 3, "b": 3})
-    assert sum("'b'" in message for message in caplog.messages) == 1
+    assert sum("'b' has no picture" in message for message in caplog.messages) == 1
     server.live = set()
     monkeypatch.setattr(playback, "PATIENCE", 0.3)
     list(instants)
@@ -115,7 +116,7 @@ def test_a_camera_that_fails_is_left_out_and_keeps_its_secret(
 ):
     monkeypatch.setattr(addresses, "TIMEOUT", 0.3)
     write_video(tmp_path / "b.mp4", 3)
-    path = scene_of(tmp_path, {"a": server.url(name).replace("http", scheme), "b": "b.mp4"})
+    path = scene_of(tmp_path, {"a": server.url(name).replace("http", scheme), "b": "b.mp4"}, fps=10)
     with pytest.raises(InputError, match="Cannot open the stream of camera 'a'") as caught:
         read_scene(path)
     assert shown(read_scene(path, lenient=True)) == {n: {"b": n} for n in range(3)}

@@ -8,9 +8,11 @@ import pytest
 
 from bev_plugins.datasets import read_view_image
 from bev_plugins.errors import InputError
+from bev_plugins.footage import packets as listing
+from bev_plugins.footage import video
 from bev_plugins.images import write_image
-from bev_plugins.scene import read_scene, video
-from tests.footage import SIZE, number_of, picture, scene_of, shown, write_points, write_video
+from bev_plugins.scene import read_scene
+from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_points, write_video
 from tests.sites import write_site
 
 
@@ -66,8 +68,8 @@ def test_in_order_skipping_and_at_random_give_the_same_pictures(tmp_path, name, 
 
 def test_far_frames_are_reached_by_seeking(tmp_path, monkeypatch):
     write_video(tmp_path / "a.mp4", 250)
-    scene, read, packets = read_scene(scene_of(tmp_path, {"a": "a.mp4"})), [], video.packets
-    monkeypatch.setattr(video, "packets", lambda file: (read.append(1) or each for each in packets(file)))
+    scene, read, packets = read_scene(scene_of(tmp_path, {"a": "a.mp4"})), [], listing.packets
+    monkeypatch.setattr(listing, "packets", lambda file: (read.append(1) or each for each in packets(file)))
     assert shown(scene, {3, 120, 240}) == {n: {"a": n} for n in (3, 120, 240)}
     assert len(read) < 60
 
@@ -126,8 +128,9 @@ def test_a_camera_that_ends_or_is_damaged_is_reported_once(tmp_path, caplog):
     data = bytearray(path.read_bytes())
     data[start : start + length] = b"\xff" * length
     path.write_bytes(data)
+    (tmp_path / "gone.mp4").touch()
     sources = {"short": "short.mp4", "images": "images", "hurt": "hurt.mp4", "gone": "gone.mp4"}
-    with pytest.raises(InputError, match=r"'gone'.*is missing"):
+    with pytest.raises(InputError, match=r"'gone'.*whole video"):
         read_scene(scene_of(tmp_path, sources, fps=10))
     scene = read_scene(tmp_path, lenient=True)
     found = shown(scene)
@@ -136,7 +139,9 @@ def test_a_camera_that_ends_or_is_damaged_is_reported_once(tmp_path, caplog):
     assert having["short"] == list(range(5))
     assert having["images"] == [frame for frame in range(40) if frame not in (0, 7)]
     assert having["hurt"] == [*range(13), *range(24, 40)]
-    assert sorted(message.split("'")[1] for message in caplog.messages) == sorted(sources)
+    assert sorted(message.split("'")[1] for message in caplog.messages if "carry on" in message) == sorted(
+        sources
+    )
 
 
 def test_a_cut_off_video_gives_what_it_has(tmp_path):
@@ -148,11 +153,9 @@ def test_a_cut_off_video_gives_what_it_has(tmp_path):
 
 
 def test_unusable_videos_are_refused_with_the_cause(tmp_path):
-    write_video(tmp_path / "raw.h264", 5)
-    (tmp_path / "joined.ts").write_bytes(2 * write_video(tmp_path / "a.ts").read_bytes())
     (tmp_path / "empty.mp4").touch()
     write_image(tmp_path / "wide" / "0.png", np.zeros((2, 9000, 3), np.uint8))
-    causes = {"raw.h264": "no timestamps", "joined.ts": "jumps back", "empty.mp4": "whole", "wide": "8192"}
+    causes = {"empty.mp4": "whole", "wide": "8192"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read_scene(scene_of(tmp_path, {"a": name}, fps=5), lenient=True)
@@ -174,8 +177,8 @@ def test_file_names_give_frame_numbers_among_strays(tmp_path, name):
         (["1.png", "01.jpg"], "same frame"),
         (["left_1.png", "right_1.png"], "two series"),
         (["c1_1.png", "c2_1.png", "c1_2.png"], "several cameras"),
-        (["20240102_115959.png", "20240102_120000.png"], "a time"),
-        (["1700000000123.png"], "a time"),
+        (["02-01-2024_115958.png", "02-01-2024_115959.png"], "no frame number or time"),
+        ([f"c{n % 2}_20240102_11595{n}.png" for n in range(4)], "several cameras"),
         (["view.png"], "no numbered images"),
     ],
 )
@@ -209,7 +212,8 @@ def test_a_sensor_that_fills_only_the_low_bits_gives_the_same_picture(tmp_path, 
 
 def test_memory_is_flat_and_threads_end_with_the_reading(tmp_path):
     write_video(tmp_path / "a.mp4", 250, size=(96, 128))
-    scene = read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": "a.mp4"}, (96, 128)))
+    (tmp_path / "b.mp4").write_bytes((tmp_path / "a.mp4").read_bytes())
+    scene = read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": "b.mp4"}, (96, 128)))
     threads, instants = threading.active_count(), scene.instants()
     tracemalloc.start()
     for _ in range(200):

@@ -2,13 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
 from ..errors import InputError
+from ..frames import spread_evenly
 from ..limits import LONGEST_IMAGE_SIDE
 
-Picture = np.ndarray | InputError  # (H, W, 3) uint8 RGB, or why there is none
+Decoded = np.ndarray | InputError  # (H, W, 3) uint8 RGB, or why there is none
+LONGEST_REACH = 0.25  # seconds, in which a walker moves 0.35 m
+DEPTH_SAMPLES = 12
 
 
 class Recording(ABC):
@@ -18,16 +23,22 @@ class Recording(ABC):
         size: (H, W) of the pictures.
         rate: Frames a second.
         times: (N,) seconds on the recording's own clock, ascending.
-        reach: Seconds from its time within which a picture stands in for one that was not taken.
+        began: When its second 0 was, if the names of its files say.
     """
 
     size: tuple[int, int]
     rate: float
     times: np.ndarray
-    reach: float = 0.0
+    began: datetime | None = None
+
+    @cached_property
+    def reach(self) -> float:
+        """Seconds from its time within which a picture stands in for one that was not taken."""
+        usual = np.median(np.diff(self.times)) if len(self.times) > 1 else 0.0
+        return min(1.01 * max(float(usual), 1 / self.rate), LONGEST_REACH)
 
     @abstractmethod
-    def read(self, indices: np.ndarray) -> Generator[Picture, None, None]:
+    def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
         """One result for each of the ascending indices, which may repeat."""
 
     @abstractmethod
@@ -51,6 +62,11 @@ class Recording(ABC):
         return InputError("Its recording has ended." if time > self.times[-1] else "Its recording has a gap.")
 
 
+def depth_samples(count: int) -> list[int]:
+    """Which of so many 16-bit pictures are looked at, to settle one depth for them all."""
+    return spread_evenly(range(count), DEPTH_SAMPLES)
+
+
 def checked_size(size: tuple[int, ...], source: object) -> tuple[int, int]:
     """(H, W), if it is within the limit."""
     if max(size[:2]) > LONGEST_IMAGE_SIDE:
@@ -61,7 +77,7 @@ def checked_size(size: tuple[int, ...], source: object) -> tuple[int, int]:
     return size[0], size[1]
 
 
-def of_size(image: np.ndarray, size: tuple[int, int], source: object) -> Picture:
+def of_size(image: np.ndarray, size: tuple[int, int], source: object) -> Decoded:
     """The image, if the camera's calibration is for its size."""
     if image.shape[:2] == size:
         return image

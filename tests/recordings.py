@@ -24,7 +24,9 @@ def number_of(image):
     return int((stripes > 127) @ 2 ** np.arange(8))
 
 
-def write_video(path, count=40, rate=10, times=None, codec="libx264", size=SIZE, turn=None):
+def write_video(
+    path, count=40, rate=10, times=None, codec="libx264", size=SIZE, turn=None, options=(), first=0, title=""
+):
     """`times` are the pictures' seconds, if not evenly spaced from 0."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate, {"g": "12", "bf": "2"} if codec != "mjpeg" else {})
@@ -34,12 +36,14 @@ def write_video(path, count=40, rate=10, times=None, codec="libx264", size=SIZE,
             stream.options |= {
                 "x264-params": "scenecut=0:b-adapt=0" + ":open-gop=1:bframes=4" * ("open" in path.name)
             }
+        stream.options |= dict(options)
+        container.metadata["title"] = title
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if turn:
             stream.set_display_rotation(*turn)
         for number in range(count if times is None else len(times)):
-            frame = av.VideoFrame.from_ndarray(picture(number, size), "rgb24")
+            frame = av.VideoFrame.from_ndarray(picture(first + number, size), "rgb24")
             if times is not None:
                 frame.pts, frame.time_base = round(1000 * times[number]), Fraction(1, 1000)
             container.mux(stream.encode(frame))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import av
 
 from ..errors import InputError
-from .addresses import Address, open_container
-from .decoding import packets, to_image
+from ..images import depth_of
+from .addresses import Address, open_container, video_stream
+from .decoding import packets, to_levels
 from .recording import checked_size
 from .video import Video
 
@@ -24,10 +25,10 @@ class Arrival(NamedTuple):
 
 
 class Stream:
-    """Connected only while it is watched. `size` is (H, W), and `rate` in frames a second."""
+    """Connected only while it is watched. `size` is (H, W), `rate` in frames a second, `depth` in bits."""
 
-    def __init__(self, address: Address, size: tuple[int, int], rate: float) -> None:
-        self.address, self.size, self.rate = address, size, rate
+    def __init__(self, address: Address, size: tuple[int, int], rate: float, depth: int) -> None:
+        self.address, self.size, self.rate, self.depth = address, size, rate, depth
 
     @contextmanager
     def watching(self) -> Iterator[list[Arrival]]:
@@ -62,9 +63,9 @@ def open_address(address: Address) -> Stream | Video:
             first = next(_frames(container), None)
             if first is None:
                 raise InputError(f"No picture comes from {address}. Check the camera.")
-            stated = float(container.streams.video[0].guessed_rate or 0)
-            size = checked_size(to_image(first, address).shape, address)
-            return Stream(address, size, stated if 0 < stated <= 240 else USUAL_RATE)
+            stated = float(video_stream(container).guessed_rate or 0)
+            levels, rate = to_levels(first, address), stated if 0 < stated <= 240 else USUAL_RATE
+            return Stream(address, checked_size(levels.shape, address), rate, depth_of(levels))
     return Video(address)
 
 

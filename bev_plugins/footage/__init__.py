@@ -1,0 +1,7 @@
+"""Videos, folders of images and streams on one clock. Needs no calibration, and no torch."""
+
+from .addresses import Address
+from .opening import Source, open_footage
+from .playback import Footage, Instant
+
+__all__ = ["Address", "Footage", "Instant", "Source", "open_footage"]

@@ -1,0 +1,157 @@
+"""A video's packets, known by their number in the file, since their timestamps may be anything."""
+
+from array import array
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.format import Flags
+
+from ..errors import InputError
+from .addresses import Address, open_container, video_stream
+from .clock import continuous
+from .decoding import packets
+from .recording import checked_size
+
+DECODER_DELAY = 4  # pictures by which a first timestamp may be late in a file that was never cut
+
+
+class Output(NamedTuple):
+    number: int  # of the picture's packet
+    frame: av.VideoFrame | None  # None if it is damaged
+    fed: int  # the number of the last packet that the decoder had been given
+
+
+class PacketIndex:
+    """Lists the packets once, without decoding any.
+
+    Attributes:
+        stamps: (N,) seconds of each packet. They may be in the order of decoding.
+        repaired: Whether any of them is not the packet's own presentation time.
+        shown: (N,) False for those that the file's edit list hides.
+        keys: Ascending numbers of the packets that are marked as keyframes.
+        start: The second at which the recording began, on the clock of `stamps`.
+        reorders: Whether pictures may be stored in another order than they are shown.
+    """
+
+    def __init__(self, source: Path | Address) -> None:
+        self.source = source
+        rows, keys, marks = array("d"), [], []
+        with open_container(source) as container:
+            stream, flags = video_stream(container), Flags(container.format.flags)
+            checked_size((stream.height, stream.width), source)
+            self._tick, self.stated_rate = float(stream.time_base or 0), float(stream.guessed_rate or 0)
+            self.reorders = bool(stream.codec_context.has_b_frames)
+            self.is_h264 = stream.codec_context.name == "h264"
+            own_rate = float(stream.codec_context.framerate or 0)
+            beginning = (container.start_time or 0) / av.time_base if Flags.ts_discont in flags else 0.0
+            for number, packet in enumerate(packets(container)):
+                rows.extend(np.nan if each is None else each for each in (packet.pts, packet.dts))
+                rows.append(packet.is_discard)
+                if packet.is_keyframe:
+                    keys.append(number)
+                    marks.append((packet.pos, packet.size))
+        if not rows:
+            raise InputError(f"{source} has no pictures. Check that it is a whole video.")
+        pts, dts, hidden = np.reshape(rows, (-1, 3)).T
+        self._seek_stamps = np.where(np.isnan(dts), pts, dts)
+        stamps = pts if np.isnan(pts).sum() < max(1, np.isnan(dts).sum()) else dts
+        self.has_clock = not (Flags.no_timestamps in flags or np.isnan(stamps).all())
+        if not self.has_clock:
+            stamps, self.stated_rate, self.has_clock = stamps * np.nan, own_rate, own_rate > 0
+        self.stamps = continuous(stamps * self._tick, 1 / (self.stated_rate or 1))
+        self.repaired = not np.allclose(self.stamps, pts * self._tick, 0, 1e-6)
+        self.shown, self.keys = hidden == 0, np.array(keys or [0])
+        counts = Counter(marks)
+        self._landmarks = {
+            mark: key
+            for mark, key in zip(marks, keys, strict=True)
+            if counts[mark] == 1 and mark[0] is not None
+        }
+        self.start = self._start(beginning)
+
+    def _start(self, beginning: float) -> float:
+        """A cut between keyframes leaves packets that cannot be decoded, or an empty stretch."""
+        if self.keys[0] > 0 or not self.shown[0]:
+            return float(self.stamps[self.shown].min(initial=np.inf))
+        first, step = float(self.stamps[0]), np.ptp(self.stamps) / len(self.stamps)
+        longest_group = np.diff(np.r_[self.keys, len(self.stamps)]).max()
+        step = min(step, 1 / self.stated_rate) if self.stated_rate else step
+        return beginning if DECODER_DELAY * step < first - beginning < longest_group * step else first
+
+    def decode_from(self, key: int, needed: np.ndarray | None) -> Generator[Output, None, None]:
+        """The decoder's pictures from `keys[key]` on. Damage lasts until the next keyframe.
+
+        Args:
+            needed: (N + 1,) by packet. Any other picture is skipped, unless later ones are built on it.
+        """
+        keys, tainted, broken, damaged = set(), set(), False, False
+        with closing(self._read_from(key)) as following:
+            for fed, packet in following:
+                codec = packet.stream.codec_context
+                codec.skip_frame = "DEFAULT" if needed is None or needed[fed] else "NONREF"
+                packet.pts = packet.dts = fed  # the decoder hands it on to the picture
+                if packet.is_keyframe:
+                    keys.add(fed)
+                if broken := broken and not packet.is_keyframe:
+                    tainted.add(fed)
+                try:
+                    frames = codec.decode(packet if packet.size else None)
+                except av.FFmpegError:
+                    broken = broken or not _can_be_skipped(packet)
+                    continue
+                for frame in frames:
+                    number = min(fed if frame.pts is None else frame.pts, len(self.stamps) - 1)
+                    damaged = frame.is_corrupt or number in tainted or (damaged and number not in keys)
+                    keys.discard(number)
+                    yield Output(number, None if damaged else frame, fed)
+
+    def _read_from(self, key: int) -> Generator[tuple[int, av.Packet], None, None]:
+        """Numbers and packets, then the empty packet that flushes a decoder.
+
+        A seek may land anywhere, so packets are counted from a keyframe that is known by its place and size.
+        If none comes in time, it seeks further back, and last reads from the start.
+        """
+        target = self.keys[key]
+        for aim in dict.fromkeys(max(key - back, 0) for back in (0, 1, 4, 32, key)):
+            try:
+                container = open_container(self.source)
+            except InputError:
+                return
+            with container:
+                stream, number = video_stream(container), None if aim else 0
+                try:
+                    if aim:
+                        container.seek(int(self._seek_stamps[self.keys[aim]]), stream=stream)
+                except (av.FFmpegError, ValueError):
+                    continue
+                rest = packets(container)
+                for packet in rest:
+                    if number is None and packet.is_keyframe:
+                        number = self._landmarks.get((packet.pos, packet.size))
+                    if number is None:
+                        continue
+                    if number > target:
+                        break
+                    if number == target:
+                        end = av.Packet()
+                        end.stream = stream
+                        yield from zip(range(number, len(self.stamps)), chain([packet], rest), strict=False)
+                        yield len(self.stamps), end
+                        return
+                    number += 1
+
+
+def _can_be_skipped(packet: av.Packet) -> bool:
+    """Whether no picture is built on a packet that was refused, as when it holds only a recorder's notes."""
+    codec = packet.stream.codec_context
+    codec.skip_frame = "NONREF"
+    try:
+        return not codec.decode(packet)
+    except av.FFmpegError:
+        return False

@@ -1,0 +1,157 @@
+"""Dated pictures, segments, pauses, and cameras that are missing or given twice."""
+
+import cv2
+import numpy as np
+import pytest
+
+from bev_plugins.datasets import read_view_image
+from bev_plugins.errors import InputError
+from bev_plugins.footage import Source, open_footage
+from bev_plugins.frames import FrameRanges
+from bev_plugins.images import write_image
+from bev_plugins.scene import read_scene
+from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_video
+
+
+def folder_of(folder, names):
+    for number, name in enumerate(names):
+        write_image(folder / f"{name}.png", picture(number))
+    return Source((folder,))
+
+
+def timeline(footage, name="a"):
+    return [(round(i.time, 3), number_of(i.images[name])) for i in footage.instants() if name in i.images]
+
+
+@pytest.mark.parametrize("fps", [None, 25])
+@pytest.mark.parametrize(
+    ("names", "seconds"),
+    [
+        (["20260504_000045", "20260504_000100", "20260504_000117"], [0, 15, 32]),
+        (["20260504_115945_snap", "20260504_115946_snap", "20260504_120000_snap"], [0, 1, 15]),
+        (["2026-05-04T23-59-59", "2026-05-05T00-00-01"], [0, 2]),
+        (["Shot 2026-05-04 at 12.59.59 PM", "Shot 2026-05-04 at 1.00.02 PM"], [0, 3]),
+        (["10.0.0.64_01_20260504115959800_T", "10.0.0.64_01_20260504120000000_T"], [0, 0.2]),
+        (
+            [f"{1 + n // 5}-2026050411595{n // 5 * 7}-0{n % 5}" for n in range(7)],
+            [0, 0.2, 0.4, 0.6, 0.8, 7, 7.4],
+        ),
+        (["1777895985.200", "1777895985.400", "1777895986.000"], [0, 0.2, 0.8]),
+    ],
+)
+def test_names_give_times(tmp_path, names, seconds, fps):
+    footage = open_footage({"a": folder_of(tmp_path, names)}, fps)
+    assert timeline(footage) == list(zip(seconds, range(len(names)), strict=True))
+
+
+@pytest.mark.parametrize("pattern", ["20260504_{:06d}", "20260504_115945_{:04d}"])
+@pytest.mark.parametrize("count", [3, 62])
+def test_a_count_after_a_date_still_gives_frames(tmp_path, pattern, count):
+    footage = open_footage({"a": folder_of(tmp_path, map(pattern.format, range(count)))}, 25)
+    assert (footage.fps, footage.frames) == (25, range(count))
+
+
+def test_dated_cameras_share_one_clock(tmp_path):
+    early = folder_of(tmp_path / "a", [f"20260504_1200{second}" for second in (10, 20, 30)])
+    late = folder_of(tmp_path / "b", [f"20260504_1200{second}" for second in (20, 30)])
+    assert shown(open_footage({"a": early, "b": late})) == {
+        0: {"a": 0},
+        10: {"a": 1, "b": 0},
+        20: {"a": 2, "b": 1},
+    }
+    assert list(open_footage({"a": early, "b": late}, names=["b"]).frames) == [10, 20]
+
+
+def test_a_deep_folder_keeps_its_brightness(tmp_path):
+    for number, brightest in enumerate([400, 4000, 400]):
+        levels = np.full(SIZE, 400, np.uint16)
+        levels[:8], levels[9, 9 + number] = brightest, 65535
+        cv2.imwrite(str(tmp_path / f"{number}.png"), levels)
+    footage = open_footage({"a": Source((tmp_path,))}, 1)
+    assert [instant.images["a"][-1, -1, 0] for instant in footage.instants()] == [25] * 3
+    assert [read_view_image(each["a"])[-1, -1, 0] for each in footage.image_paths([0, 1, 2])] == [25] * 3
+
+
+@pytest.mark.parametrize(
+    ("names", "starts", "source"),
+    [
+        (["part2.mp4", "part9.mp4", "part10.mp4"], [0, 20, 40], "a"),
+        (["x.mp4", "b.mkv", "m.avi"], [0, 20, 40], ["a/x.mp4", "a/b.mkv", "a/m.avi"]),
+        (["20260504_115958.mp4", "20260504_120000.mp4", "20260504_121000.mp4"], [0, 20, 6020], "a"),
+    ],
+)
+def test_segments_are_one_recording(tmp_path, names, starts, source):
+    (tmp_path / "a").mkdir()
+    for index, name in enumerate(names):
+        write_video(tmp_path / "a" / name, 20, first=20 * index)
+    write_image(tmp_path / "a" / "thumbnail1.jpg", picture(0))
+    scene = read_scene(scene_of(tmp_path, {"a": {"source": source}}))
+    frames = [start + n for start in starts for n in range(20)]
+    assert shown(scene) == {frame: {"a": number} for number, frame in enumerate(frames)}
+    assert [number_of(read_view_image(each["a"])) for each in scene.image_paths(frames[::7])] == [
+        *range(0, 60, 7)
+    ]
+
+
+def test_segments_whose_clock_runs_on_keep_the_gap_of_a_missing_one(tmp_path):
+    for index in (0, 2):
+        write_video(tmp_path / f"{index}.ts", times=100 + 2 * index + np.arange(20) / 10)
+    assert list(open_footage({"a": Source((tmp_path,))}).frames) == [*range(20), *range(40, 60)]
+
+
+def test_overlapping_unfinished_and_foreign_segments(tmp_path, caplog):
+    write_video(tmp_path / "20260504_120000.mp4", 50)
+    write_video(tmp_path / "20260504_120003.mp4", 50, first=30)
+    (tmp_path / "20260504_120008.mp4").write_bytes(b"still being written")
+    assert shown(open_footage({"a": Source((tmp_path,))})) == {n: {"a": n} for n in range(80)}
+    assert "120008" in caplog.text
+    write_video(tmp_path / "gate_20260504_120000.mp4", 50)
+    with pytest.raises(InputError, match="two series"):
+        open_footage({"a": Source((tmp_path,))})
+
+
+def test_two_cameras_of_one_moment_are_no_segments(tmp_path):
+    for camera in (1, 2):
+        write_video(tmp_path / f"ch{camera}_20260504_120000.mp4", 30)
+    with pytest.raises(InputError, match="same time"):
+        open_footage({"a": Source((tmp_path,))})
+
+
+@pytest.mark.parametrize(("frames", "seconds"), [(":", 6.1), ("::5", 6.1), ("0:10,15010:", 3.0)])
+def test_pauses_are_not_time_spent(tmp_path, frames, seconds):
+    times = np.r_[0:30, 6000, 15000:15030] / 10
+    footage = open_footage({"a": Source((write_video(tmp_path / "a.mkv", times=times),))})
+    spent = sum(instant.duration for instant in footage.instants(FrameRanges.parse(frames)))
+    assert spent == pytest.approx(seconds, abs=0.45)
+
+
+@pytest.mark.parametrize(("minutes", "seconds"), [([0, 1, 2, 3, 30, 31], 301), ([0, 1, 4, 13, 30, 55], 6)])
+def test_only_a_regular_interval_is_a_time_lapse(tmp_path, minutes, seconds):
+    footage = open_footage({"a": folder_of(tmp_path, [f"20260504_12{minute:02d}00" for minute in minutes])})
+    assert sum(instant.duration for instant in footage.instants()) == seconds
+
+
+def test_losing_the_fastest_camera_renumbers_nothing(tmp_path):
+    write_video(tmp_path / "slow.mp4", 10, 10)
+    write_video(tmp_path / "fast.mp4", 30, 30)
+    sources = {"slow": "slow.mp4", "fast": "fast.mp4"}
+    before = shown(read_scene(scene_of(tmp_path, sources), ["slow"]))
+    (tmp_path / "fast.mp4").write_bytes(b"broken")
+    for names in (None, ["slow"]):
+        with pytest.raises(InputError, match=r"'fast' may set the clock.*'fps'"):
+            read_scene(scene_of(tmp_path, sources), names, lenient=True)
+        assert shown(read_scene(scene_of(tmp_path, sources, fps=30), names, lenient=True)) == before
+
+
+def test_a_mistyped_path_is_an_error_even_where_a_lost_camera_is_not(tmp_path):
+    write_video(tmp_path / "a.mp4", 3)
+    with pytest.raises(InputError, match=r"'b'.*bb.mp4 is missing"):
+        read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": "bb.mp4"}, fps=10), lenient=True)
+
+
+@pytest.mark.parametrize("again", ["a.mp4", "./sub/../a.mp4", "link.mp4", {"source": ["b.mp4", "a.mp4"]}])
+def test_one_source_given_twice_is_refused(tmp_path, again):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "link.mp4").symlink_to(write_video(tmp_path / "a.mp4", 3))
+    with pytest.raises(InputError, match="'a' and 'b' have the same source"):
+        read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": again}))

@@ -1,0 +1,152 @@
+"""Whatever a plain decode gives, in any container, in sequence and at random."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from bev_plugins.datasets import read_view_image
+from bev_plugins.errors import InputError
+from bev_plugins.footage import Source, open_footage
+from bev_plugins.footage.clock import continuous, fit_clock
+from tests.helpers import CHECKOUT
+from tests.recordings import SIZE, shown, write_video
+
+ODD_FILES = sorted((CHECKOUT / "tests" / "fixtures" / "video").iterdir())
+
+
+def opened(*paths, **options):
+    return open_footage({Path(path).stem: Source((Path(path),)) for path in paths}, **options)
+
+
+def assert_as_a_plain_decode(path, rate=25):
+    with av.open(str(path)) as container:
+        stream = max(
+            container.streams.video, key=lambda each: each.codec_context.name not in ("mjpeg", "png")
+        )
+        plain = [frame.to_ndarray(format="rgb24") for frame in container.decode(stream)]
+    footage = opened(path)
+    instants = list(footage.instants())
+    assert footage.fps == pytest.approx(rate, 0.001)
+    assert [instant.frame for instant in instants] == list(footage.frames)
+    assert np.array_equal([instant.images[path.stem] for instant in instants], plain)
+    assert instants[-1].time - instants[0].time == pytest.approx((len(plain) - 1) / rate, abs=2.1 / rate)
+    some = np.random.default_rng(0).permutation(len(plain))[:20]
+    for index, paths in zip(some, footage.image_paths([footage.frames[i] for i in some]), strict=True):
+        assert np.array_equal(read_view_image(paths[path.stem]), plain[index])
+    stepped = [instant.images[path.stem] for instant in footage.instants(footage.frames[3::23])]
+    assert np.array_equal(stepped, plain[3::23])
+
+
+def remux(source, path, keep=lambda number: True, shift=0.0):
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for number, packet in enumerate(old.demux()):
+            if packet.size and keep(number):
+                ticks = round(shift / packet.time_base)
+                packet.pts, packet.dts, packet.stream = packet.pts + ticks, packet.dts + ticks, stream
+                new.mux(packet)
+    return path
+
+
+@pytest.mark.parametrize("path", ODD_FILES, ids=lambda path: path.name)
+def test_odd_files_are_read_picture_for_picture(path, caplog):
+    assert_as_a_plain_decode(path)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.asf", "libx264", {}),
+        ("a.mpg", "libx264", {}),
+        ("a.vob", "mpeg2video", {}),
+        ("a.mp4", "libx264", {"x264-params": "intra-refresh=1:bframes=0:scenecut=0"}),
+        ("a.avi", "libx264", {"x264-params": "intra-refresh=1:bframes=2:scenecut=0"}),
+        ("a.hevc", "libx265", {"x265-params": "log-level=0:pools=none:b-adapt=0"}),
+        ("a.webm", "libvpx-vp9", {"cpu-used": "8"}),
+    ],
+)
+def test_other_containers_and_codecs(tmp_path, name, codec, options):
+    assert_as_a_plain_decode(write_video(tmp_path / name, 120, 25, codec=codec, options=options))
+
+
+def test_joined_files_run_on(tmp_path):
+    (tmp_path / "joined.ts").write_bytes(2 * write_video(tmp_path / "a.ts", 80, 25).read_bytes())
+    assert_as_a_plain_decode(tmp_path / "joined.ts")
+
+
+def test_packets_that_hold_no_picture_are_no_frames(tmp_path):
+    source, path = write_video(tmp_path / "a.mkv", 60, 25, options={"bf": "0"}), tmp_path / "padded.mkv"
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in filter(lambda each: each.size, old.demux()):
+            filler = av.Packet(b"\0\0\0\3\x0c\xff\x80")
+            filler.pts = filler.dts = packet.pts + 20
+            filler.time_base, filler.stream, packet.stream = packet.time_base, stream, stream
+            new.mux([packet, filler])
+    footage = opened(path)
+    assert (footage.fps, footage.frames) == (25, range(60))
+    assert shown(footage) == {n: {"padded": n} for n in range(60)}
+
+
+def test_a_title_in_another_encoding_does_not_matter(tmp_path):
+    path = write_video(tmp_path / "a.mkv", 3, title="cafe-name")
+    path.write_bytes(path.read_bytes().replace(b"cafe-", b"caf\xe9-"))
+    assert len(shown(opened(path))) == 3
+
+
+def test_a_bare_stream_that_states_no_rate_needs_fps(tmp_path):
+    path = write_video(tmp_path / "a.mjpeg", 6, codec="mjpeg")
+    with pytest.raises(InputError, match=r"states no rate\. Add its 'fps'"):
+        opened(path)
+    assert [instant.time for instant in opened(path, fps=4).instants()] == [0, 0.25, 0.5, 0.75, 1, 1.25]
+
+
+@pytest.mark.parametrize(("name", "first"), [("cut.ts", 5), ("cut.mkv", 12), ("cut.mp4", 12)])
+def test_a_recording_cut_between_keyframes_stays_in_step(tmp_path, name, first):
+    whole = write_video(tmp_path / "whole.ts", 60, options={"bf": "0"})
+    cut = remux(whole, tmp_path / name, lambda number: number >= first, -0.5)
+    found = shown(opened(cut))
+    assert found == {number - 5: {"cut": number} for number in range(12, 60)}
+
+
+def test_a_deep_video_keeps_its_brightness(tmp_path):
+    levels = np.full((40, *SIZE), 400, np.uint16)
+    levels[:, :8] = 4000
+    levels[10:20, :8], levels[25, 0, 0] = 400, 65535  # a lamp goes off, and a pixel is hot
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 1, width=SIZE[1], height=SIZE[0], pix_fmt="gray16le")
+        for each in [*(av.VideoFrame.from_ndarray(each, "gray16le") for each in levels), None]:
+            container.mux(stream.encode(each))
+    assert {int(each.images["a"][-1, -1, 0]) for each in opened(tmp_path / "a.mkv").instants()} == {25}
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("stated", [0, 25, 90000])
+def test_pictures_delivered_late_and_in_bursts_get_their_own_frames(seed, stated):
+    rng = np.random.default_rng(seed)
+    taken = np.arange(1500) / 25
+    deliveries = np.cumsum(rng.uniform(0.5, 1.5, 4000) * rng.choice([0.03, 0.1, 0.4]))
+    stamps = deliveries[np.searchsorted(deliveries, taken)] + np.arange(1500) * 1e-6
+    times, rate = fit_clock(stamps, stated)
+    assert rate == pytest.approx(25, 0.03)
+    assert np.diff(times).min() > 0.999 / rate
+    assert abs(times - taken).max() < 0.6
+
+
+@pytest.mark.parametrize("rates", [(1, 25), (24, 25), (25, 25.1)])
+def test_a_rate_that_changes_loses_no_picture_and_no_time(rates):
+    stamps = np.cumsum(np.r_[0, np.repeat(np.reciprocal(rates, dtype=float), [9000, 5000])])
+    times, rate = fit_clock(stamps, rates[0])
+    assert np.diff(times).min() > 0.999 / rate
+    assert abs(times - stamps).max() < 0.5
+    assert rate <= 1.01 * rates[1]
+
+
+def test_missing_and_stray_timestamps_are_filled_in_and_pauses_stay():
+    true = np.r_[0:100, 5000:5100] / 25
+    stamps = true.copy()
+    stamps[[0, 7, 8, 99, 199]], stamps[[50, 150]] = np.nan, (9e4, -9e4)
+    assert np.allclose(continuous(stamps, 1.0), true)
