@@ -16,10 +16,10 @@ test: .venv/installed-dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: setup.py constraints.txt | $(BIN)/python
+.venv/installed: setup.py requirements.txt constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: setup.py constraints.txt | $(BIN)/python
+.venv/installed-dev: setup.py requirements.txt constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/installed

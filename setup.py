@@ -7,11 +7,12 @@ CONFIG_PACKAGES = {
     "bev_plugins.configs._base_": "configs/_base_",
     "bev_plugins.configs.ablations": "configs/ablations",
 }
-ONNX = ["onnx", "onnxscript", "onnxruntime"]
+REQUIREMENTS = Path(__file__).with_name("requirements.txt").read_text(encoding="utf-8").splitlines()
+ONNX = ["onnx>=1.19,<2", "onnxscript>=0.6,<1", "onnxruntime>=1.23,<2"]
 
 setup(
     name="bev-plugins",
-    version="0.2.0",
+    version="0.3.0",
     description="People's positions on the ground from calibrated cameras, as MMDetection parts",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -20,22 +21,10 @@ setup(
     packages=find_packages(include=["bev_plugins*"]) + list(CONFIG_PACKAGES),
     package_dir=CONFIG_PACKAGES,
     package_data={"bev_plugins.benchmark": ["rigs.json"]},
-    install_requires=[
-        "torch>=2.11",
-        "mmengine>=0.10.7,<0.12",
-        "mmcv-lite==2.1.0",
-        "mmdet==3.3.0",
-        "numpy>=2",
-        "scipy",
-        "huggingface_hub",
-        "safetensors",
-        "h5py",
-        "tensorboard",
-        "trackeval>=1.3",
-        "av",
-        "pyyaml",
-        "tqdm",
-    ],
-    extras_require={"onnx": ONNX, "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML"]},
+    install_requires=["mmcv-lite==2.1.0", *(line for line in REQUIREMENTS if not line.startswith("#"))],
+    extras_require={
+        "onnx": ONNX,
+        "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-PyYAML"],
+    },
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},
 )
