@@ -10,6 +10,7 @@ from typing import Self
 
 import cv2
 import numpy as np
+from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from .camera import Camera
@@ -23,7 +24,7 @@ FEWEST_CONSTRAINTS = 8  # one more than a camera has unknowns
 LARGEST_GAIN = 15.0  # pixels of error across the picture, for each pixel of noise in the evidence
 STEP = 1e-6
 STEPS = STEP * np.eye(8, 7, -1)  # no change, then each unknown in turn
-DAMPINGS = np.array([1e-8, 1e-4, 1e-2, 1.0, 100.0])
+ROUNDS = 3  # each with a narrower loss, and the lines' segments chosen again
 PROBES = np.mgrid[-0.4:0.4:5j, -0.4:0.5:5j].reshape(2, -1).T  # shares of the picture, from its centre
 
 
@@ -72,7 +73,8 @@ def fit_camera(
     for homography in _guesses(evidence, guess, reach):
         with suppress(np.linalg.LinAlgError):  # a bad guess can end with the ground seen edge-on
             if pose := _Pose.of(homography, middle):
-                pose = _refine(pose, evidence, reach)
+                for _ in range(ROUNDS):
+                    pose = _refine(pose, evidence, reach)
                 if not strict or _is_settled(pose, evidence, reach, size):
                     return pose.camera(name, size)
     return None
@@ -109,11 +111,10 @@ class _Pose:
         rotation = cv2.Rodrigues(np.column_stack([x, y, np.cross(x, y)]))[0][:, 0]
         return cls(anchor[:2] / anchor[2], np.concatenate([rotation, point, np.log([scales.mean(), focal])]))
 
-    def moved(self, changes: np.ndarray) -> np.ndarray:
-        """(K, 7) values, after each of (K, 7) changes."""
-        values = self.values + changes.clip(-1, 1)
-        values[:, 6] = values[:, 6].clip(*np.log(FOCAL_RANGE))
-        return values
+    def moved_to(self, values: np.ndarray) -> Self:
+        """Or as far that way as one round may go."""
+        values = values.clip(self.values - 3, self.values + 3)
+        return replace(self, values=np.append(values[:6], values[6].clip(*np.log(FOCAL_RANGE))))
 
     def homographies(self, values: np.ndarray) -> np.ndarray:
         """(K, 3, 3) from metres to image points, for (K, 7) values. Depth is positive in view."""
@@ -196,22 +197,31 @@ def _guesses(evidence: _Evidence, start: np.ndarray | None, reach: float) -> Ite
 
 
 def _refine(pose: _Pose, evidence: _Evidence, reach: float) -> _Pose:
-    """Levenberg-Marquardt on Geman and McClure's loss, whose width shrinks with the errors to `reach`."""
-    for _ in range(30):
-        residuals, slopes, tangents = evidence.linearised(pose)
-        squares = evidence.squared_errors(residuals)
-        width = max(reach**2, 2 * np.median(squares))
-        weighted = slopes * evidence.row_weights / (1 + squares / width) ** 2
-        normal = weighted @ slopes.T
-        damped = normal + DAMPINGS[:, None, None] * np.diag(normal.diagonal() + 1e-6)
-        values = pose.moved(np.linalg.solve(damped, -weighted @ residuals))
-        tried = evidence.squared_errors(evidence.residuals(pose.homographies(values), tangents))
-        before, after = (each / (1 + each / width) @ evidence.row_weights for each in (squares, tried))
-        if after.min() < before:
-            pose = replace(pose, values=values[after.argmin()])
-        if not after.min() < 0.995 * before - 1e-16:
-            break
-    return pose
+    """Minimises Geman and McClure's loss, which is as wide as the present errors, and at least `reach`."""
+    residuals, _, tangents = evidence.linearised(pose)
+    width = max(reach**2, 2 * np.median(evidence.squared_errors(residuals)))
+
+    def robust(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """(K, R), after each of (K, 7) steps."""
+        rows = evidence.residuals(pose.homographies(pose.moved_to(values).values + steps), tangents)
+        return np.nan_to_num(
+            rows * np.sqrt(evidence.row_weights / (1 + evidence.squared_errors(rows) / width))
+        )
+
+    def slopes(values: np.ndarray) -> np.ndarray:
+        rows = robust(values, STEPS)
+        return (rows[1:] - rows[0]).T / STEP
+
+    fit = least_squares(
+        lambda values: robust(values, STEPS[:1])[0],
+        pose.values,
+        slopes,
+        method="lm",
+        x_scale="jac",
+        ftol=5e-3,
+        max_nfev=10,
+    )
+    return pose.moved_to(fit.x)
 
 
 def _is_settled(pose: _Pose, evidence: _Evidence, reach: float, size: tuple[int, int]) -> bool:

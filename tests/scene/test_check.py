@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,10 @@ import pytest
 
 from bev_plugins.cli import main
 from bev_plugins.errors import InputError
-from bev_plugins.geometry import Calibration, Camera, Ground, camera_fault, read_calibration
+from bev_plugins.geometry import Calibration, Camera, Ground, PointPairs, camera_fault, read_calibration
 from bev_plugins.images import read_image
 from bev_plugins.scene import read_scene
-from bev_plugins.visualization.calibration import POLE, draw_calibration, draw_from_above
+from bev_plugins.visualization.calibration import MISS, PAIR, POLE, draw_calibration, draw_from_above
 from tests.sites import GROUND, write_site
 
 NONE = np.empty((0, 2))
@@ -99,6 +100,57 @@ def test_pairs_are_reported_and_swapped_axes_show_against_the_other_cameras(site
     assert "too few for a wrong one to show" in check(points(path, camera, 5))[1]
     status, text = check(points(path, camera, swap=True))
     assert status == 1 and "camera 'C1' is the mirror image" in text
+
+
+def test_a_mirrored_axis_stops_every_command_unless_the_footage_is_mirrored(site, check, tmp_path):
+    swapped, path = (
+        points(tmp_path / "p.csv", site.renderer.cameras[0], swap=True),
+        site.path.with_name("edited.yaml"),
+    )
+    assert check(swapped)[0] == 1
+    for options in ({}, dict(lenient=True), dict(names=["C1", "C3"])):
+        with pytest.raises(InputError, match=r"mirror image.*'mirrored: true'"):
+            read_scene(path, **options)
+    assert len(read_scene(path, ["C2", "C3"]).cameras) == 2
+    assert check(swapped | dict(mirrored=True))[0] == 0 and len(read_scene(path).cameras) == 3
+
+
+def test_refused_pairs_are_still_drawn_with_their_misses(site, check, tmp_path):
+    keys, camera = points(tmp_path / "p.csv", site.renderer.cameras[0], 10), site.renderer.cameras[0]
+    rows = np.loadtxt(tmp_path / "p.csv", delimiter=",", skiprows=1)
+    rows[2, 0] += 30
+    np.savetxt(tmp_path / "p.csv", rows)
+    status, text = check(keys)
+    assert status == 1 and re.search(r"worst first: 3 by (29\.9|30\.[01]) px", text) and "pair 3 (" in text
+    assert (tmp_path / "out/views.jpg").exists()
+    np.savetxt(tmp_path / "p.csv", rows[:3])
+    status, text = check(cameras=[dict(name="C1", source="C1") | keys])
+    assert status == 1 and "C1: no camera fits" in text and "3 places" in text
+    assert read_image(tmp_path / "out/views.jpg").shape[:2] == (6 * camera.size[0], 6 * camera.size[1])
+
+
+def test_a_miss_is_a_line_from_the_pixel_even_outside_the_picture():
+    pairs = PointPairs(np.array([[-70.0, 300]]), np.zeros((1, 2)), np.array([[200.0, 300]]))
+    panel = draw_calibration(
+        np.zeros((540, 960, 3), np.uint8), "a", Calibration(None, "!", pairs=pairs), GROUND, NONE
+    )
+    assert panel.shape[:2] == (540, 1060) and tuple(panel[300, 30]) == PAIR
+    assert (panel[300, 40:300] == MISS).all() and not panel[300, 310:].any()
+
+
+def test_fewer_cameras_make_no_fault_of_a_sound_scene(site, caplog):
+    def relay(scene):
+        for index, camera in enumerate(scene["cameras"]):
+            camera["offset"] = 2.0 * index
+
+    path = site.edited(relay)
+    assert len(read_scene(path).cameras) == 3 and "never all run at once" in caplog.text
+    assert len(read_scene(path, ["C1", "C3"]).cameras) == 2
+    with pytest.raises(InputError, match="never all run at once"):
+        read_scene(site.edited(lambda scene: scene["cameras"][0].update(offset=60)))
+    wide = site.edited(lambda scene: scene.update(ground=dict(x=[-40, 40], y=[-40, 40])))
+    caplog.clear()
+    assert len(read_scene(wide, ["C1"]).cameras) == 1 and "No camera sees" not in caplog.text
 
 
 def test_an_unseen_area(check):

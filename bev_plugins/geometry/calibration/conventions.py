@@ -83,8 +83,8 @@ def mounting_cost(camera: Camera) -> float:
     (right, down, _), pitch = camera.world2cam[:, 2], height_and_pitch(camera)[1]
     density = 1.5 if pitch > OVERHEAD else 0.2 if pitch > STEEP else 0.02
     if pitch > np.radians(-10):
-        is_upright = -down > abs(right)
-        density += (100 if is_upright else 1.5) * np.exp(-min(abs(right), abs(down)) / TILT_SPREAD)
+        tilt, is_upright = min(abs(right), abs(down)) / TILT_SPREAD, -down > abs(right)
+        density += 100 * np.exp(-tilt) + np.exp(-tilt / 5) if is_upright else 1.5 * np.exp(-tilt)
     return -float(np.log(density))
 
 
@@ -122,12 +122,13 @@ def choose_reading(
     likely = [each for _, each in ranked]
     sound = [each for each in likely if not fault_on(ground, each.camera, unit)]
     unaided = [each for each in sound if max(each.costs) < RARE]
-    if not sound or sound[0] is not likely[0]:
+    if not sound or sound[0] is not likely[0] or _changes_pose(sound[0], first):
+        # Then a plain mistake is at least as likely as another convention.
         own = next((each for each in likely if max(each.costs) < RARE and each not in sound), first)
         fault = fault_on(ground, own.camera, unit)
-        if fault and sound:
-            fault += f" Otherwise, {_ask_for_keys(sound, file)}"
-        if fault or not sound:
+        if fault and sound and not any(own.costs):
+            return Calibration(own.camera, f"{fault} Otherwise, {_ask_for_keys(sound, file)}")
+        if not sound:
             return Calibration(own.camera, fault)
     if likely[0] is first and unaided == [first] and not any(first.costs):
         close = [each for cost, each in ranked if cost < CLOSE and each in sound]
@@ -138,6 +139,10 @@ def choose_reading(
     if first not in offered and first.camera.centre[2] > 0 and not fault_on(ground, first.camera, unit):
         sound = [*offered, first]
     return Calibration(sound[0].camera, _ask_for_keys(sound, file))
+
+
+def _changes_pose(reading: Reading, first: Reading) -> bool:
+    return any(reading.keys[key] != first.keys[key] for key in ("pose", "camera_axes"))
 
 
 def _ask_for_keys(readings: Sequence[Reading], file: Path) -> str:

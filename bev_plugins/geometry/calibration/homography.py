@@ -9,7 +9,7 @@ from ..ground import Ground
 from ..pixels import inside_image
 from .conventions import CHOICES, fault_on, mounting_cost
 from .parameters import Parameter
-from .picture_size import CONVINCING, SCALES, SUGGESTIVE, Size, size_question
+from .picture_size import CONVINCING, SUGGESTIVE, Size, scaled_sizes, size_question
 from .resection import NO_PERSPECTIVE, camera_with_homography, lacks_perspective, overhead_camera, resect
 from .result import Calibration
 
@@ -106,7 +106,6 @@ class Homography:
     def _likelier_size(self, layout: str, misfit: float) -> Size | None:
         if self.cam2img is not None or not CONVINCING < misfit < FLAT:
             return None
-        sizes = [(round(self.size[0] * scale), round(self.size[1] * scale)) for scale in SCALES]
-        misfits = {size: replace(self, size=size)._fit(layout)[1] for size in sizes if min(size) > 0}
+        misfits = {size: replace(self, size=size)._fit(layout)[1] for size in scaled_sizes(self.size)}
         best = min(misfits, key=misfits.__getitem__)
         return best if misfit - misfits[best] > CONVINCING else None

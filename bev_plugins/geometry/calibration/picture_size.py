@@ -4,12 +4,12 @@ Perspective shows where the middle of the picture is, at least along the horizon
 it is far from the footage's middle, and only an unusual camera fits them.
 """
 
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 
 from ..pixels import apply_affine, resize_matrix
-from .resection import Resection, resect
+from .resection import is_affine, resect
 
 Size = tuple[int, int]  # (H, W)
 
@@ -19,38 +19,79 @@ STRETCH_PENALTY = 2.0  # misfit, as a stretched picture is the rarer mistake
 SAME_SHAPE = 0.015  # proportions may differ by this share, as when a side is rounded to a multiple of 8
 EDGE = 0.02  # the share of a side by which a pixel on the edge may be outside
 FILLED = 0.55  # the share of a side that pixels reach, in the picture that they were picked in
-CONVINCING, SUGGESTIVE = 5.0, 2.5  # the misfit that another size saves
-
-
-class OtherSize(NamedTuple):
-    size: Size
-    fit: Resection  # of the pixels, once resized to the footage
-    saving: float  # how much less its misfit is
+CONVINCING, SUGGESTIVE, AS_GOOD = 5.0, 2.5, -1.0  # the misfit that another size saves
 
 
 def resize_pixels(pixels: np.ndarray, old: Size, new: Size) -> np.ndarray:
     return apply_affine(resize_matrix(new[1] / old[1], new[0] / old[0]), pixels)
 
 
-def best_other_size(
-    size: Size, pixels: np.ndarray, positions: np.ndarray, noise: np.ndarray, misfit: float
-) -> OtherSize | None:
-    """Of the usual sizes that (N, 2) `pixels` would fill, the one that fits them best.
+def scaled_sizes(size: Size) -> list[Size]:
+    return [(max(1, round(size[0] * scale)), max(1, round(size[1] * scale))) for scale in SCALES]
 
-    `noise` is (N,) pixels, and `misfit` is that of the pixels as they are.
+
+def stretch(old: Size, new: Size) -> float:
+    """How many times wider the new proportions are."""
+    return new[1] / old[1] * old[0] / new[0]
+
+
+def judge_size(
+    size: Size,
+    pixels: np.ndarray,
+    positions: np.ndarray,
+    noise: np.ndarray,
+    misfit: float,
+    worst: float,
+    source: Path,
+) -> tuple[str | None, str | None]:
+    """The fault and the warning, if any, of (N, 2) pixels whose picture's size is not stated.
+
+    Args:
+        noise: (N,) pixels.
+        misfit: That of the pixels as they are.
+        worst: The misfit beyond which another size does not explain them either.
     """
-    penalties = {(round(size[0] * scale), round(size[1] * scale)): 0.0 for scale in SCALES}
-    penalties |= {
-        other: STRETCH_PENALTY
-        for other in STRETCHED_SIZES
-        if abs(other[1] / other[0] * size[0] / size[1] - 1) > 0.05
-    }
-    found = []
+    shares = pixels / size[::-1]
+    # Where perspective cannot tell, as from straight above, these two are still signs.
+    overflows, in_one_corner = shares.max() > 1 + EDGE and shares.min() > -EDGE, shares.max() < 0.5 + EDGE
+    has_perspective = not is_affine(positions, pixels, noise)
+    if not overflows and not in_one_corner and not (has_perspective and misfit > SUGGESTIVE):
+        return None, None
+    misfits = _other_sizes(size, pixels, positions, noise)
+    best = min(misfits, key=misfits.__getitem__, default=None)
+    if best is None or misfits[best] > worst:
+        return None, None
+    saving = misfit - misfits[best] if has_perspective else 0
+    if saving > (AS_GOOD if overflows else CONVINCING):
+        return size_question(f"The pixels in {source} seem to be", best, size), None
+    if saving > (AS_GOOD if in_one_corner else SUGGESTIVE):
+        return None, size_question(f"The pixels in {source} may be", best, size)
+    return None, None
+
+
+def _other_sizes(
+    size: Size, pixels: np.ndarray, positions: np.ndarray, noise: np.ndarray
+) -> dict[Size, float]:
+    """The misfit at each usual size that the pixels would fill."""
+    penalties = dict.fromkeys(scaled_sizes(size), 0.0)
+    penalties |= {other: STRETCH_PENALTY for other in STRETCHED_SIZES if abs(stretch(other, size) - 1) > 0.05}
+    misfits: dict[Size, float] = {}
     for other, penalty in penalties.items():
-        if min(other) > 0 and FILLED < (pixels / other[::-1]).max() < 1 + EDGE:
+        if FILLED < (pixels / other[::-1]).max() < 1 + EDGE:
             fit = resect("", size, resize_pixels(pixels, other, size), positions, noise * size[1] / other[1])
-            found += [OtherSize(other, fit, misfit - fit.misfit - penalty)] if fit else []
-    return max(found, key=lambda other: other.saving, default=None)
+            misfits |= {other: fit.misfit + penalty} if fit else {}
+    return misfits
+
+
+def may_be_cropped(
+    picked: Size, size: Size, pixels: np.ndarray, positions: np.ndarray, noise: np.ndarray, misfit: float
+) -> bool:
+    """Whether pixels from a picture of other proportions may not just be stretched, which gave `misfit`."""
+    if abs(stretch(picked, size) - 1) <= SAME_SHAPE:
+        return False
+    unstretched = resect("", picked, pixels, positions, noise)
+    is_substream = min(picked, size) in STRETCHED_SIZES and min(picked, size)[0] <= 576
+    return bool(unstretched and unstretched.misfit - misfit < (-SUGGESTIVE if is_substream else SUGGESTIVE))
 
 
 def size_question(subject: str, likely: Size, size: Size) -> str:
@@ -62,7 +103,7 @@ def size_question(subject: str, likely: Size, size: Size) -> str:
     )
 
 
-def other_proportions(path: object, calibrated: Size, size: Size) -> str:
+def other_proportions(path: Path, calibrated: Size, size: Size) -> str:
     return (
         f"{path} is for {calibrated[1]} x {calibrated[0]} images, and the footage is {size[1]} x {size[0]}: "
         "other proportions, so it may be cropped or turned. Calibrate on this footage, or record at the "

@@ -12,18 +12,16 @@ from ..camera import Camera
 from ..ground import Ground
 from ..pose import height_and_pitch
 from .faults import STEEP, UNITS, camera_fault
-from .picture_size import (
-    CONVINCING,
-    EDGE,
-    SAME_SHAPE,
-    SUGGESTIVE,
-    Size,
-    best_other_size,
-    other_proportions,
-    resize_pixels,
-    size_question,
+from .picture_size import EDGE, Size, judge_size, may_be_cropped, other_proportions, resize_pixels
+from .resection import (
+    NO_PERSPECTIVE,
+    Resection,
+    fit_affine,
+    is_affine,
+    lacks_perspective,
+    overhead_camera,
+    resect,
 )
-from .resection import NO_PERSPECTIVE, Resection, lacks_perspective, overhead_camera, resect
 from .result import Calibration, PointPairs
 
 COLUMNS = (
@@ -34,6 +32,7 @@ COLUMNS = (
 )
 FEWEST_PAIRS, ENOUGH_PAIRS, MOST_PAIRS = 4, 6, 1000
 FARTHEST_OUTSIDE = 0.5  # sides of the picture
+OFF_CENTRE = 0.1  # long sides; no uncropped camera's principal point is this far from the middle
 TAPE_ERROR = 0.03  # metres by which a position may well be off
 LENS_ERROR = 0.004  # long sides by which one term may miss a real lens, at the middle of a short edge
 DISAGREEMENT = 30.0  # the misfit that one pair may add: an error of 5.5 standard deviations
@@ -104,17 +103,13 @@ def _fit(
     misfit, camera = (fit.misfit, fit.camera) if fit else (np.inf, None)
     strays, rest = _find_strays(name, size, pixels, positions, allowed, misfit)
     size_fault = size_warning = None
-    is_flat = camera is not None and lacks_perspective(camera)
-    if picked_size is None and not is_flat:
-        size_fault, size_warning = _judge_size(size, pixels, positions, allowed, misfit, rest, source)
-    elif (
-        picked_size and abs(zoom * picked_size[0] / size[0] - 1) > SAME_SHAPE
-    ):  # the stretch must make the pixels squarer
-        unstretched = resect(name, picked_size, picked, positions, allowed / zoom)
-        if unstretched and unstretched.misfit < misfit:
-            size_fault = other_proportions(source, picked_size, size)
-    if size_fault:
-        return Calibration(camera, size_fault)
+    if picked_size is None:
+        worst = min(DISAGREEMENT + 4 * len(pixels), rest.misfit + DISAGREEMENT / 3 if rest else np.inf)
+        size_fault, size_warning = judge_size(size, pixels, positions, allowed, misfit, worst, source)
+    elif may_be_cropped(picked_size, size, picked, positions, allowed / zoom, misfit):
+        size_fault = other_proportions(source, picked_size, size)
+    if fault := _origin_fault(rest.camera if rest else camera, pixels, source) or size_fault:
+        return Calibration(camera, fault)
     if rest:
         named = ", or else ".join(" and ".join(_describe(i, picked) for i in each) for each in strays)
         verb, them = ("disagrees", "it") if len(strays[0]) == 1 else ("disagree", "them")
@@ -129,65 +124,60 @@ def _fit(
     for _ in range(2):  # the better the pairs agree, the more they count against the priors
         noise = np.sqrt((fit.misfit * noise**2 + click**2) / (fit.freedom + 1))
         fit = resect(name, size, pixels, positions, noise) or fit
-    camera, warnings = fit.camera, [size_warning] if size_warning else []
+    camera, warnings = _final_camera(fit.camera, pixels, positions, allowed)
+    return Calibration(camera, warnings=(size_warning, *warnings) if size_warning else warnings)
+
+
+def _final_camera(
+    camera: Camera, pixels: np.ndarray, positions: np.ndarray, noise: np.ndarray
+) -> tuple[Camera, tuple[str, ...]]:
+    """The fitted one or, for pairs with no perspective, one overhead; and what the pairs leave in doubt."""
+    (height, pitch), who, warnings = height_and_pitch(camera), f"Camera '{camera.name}'", []
     if len(pixels) < ENOUGH_PAIRS:
         warnings.append(
-            f"Camera '{name}' has {len(pixels)} pairs, too few for a wrong one to show. Give eight if you "
-            "can."
+            f"{who} has {len(pixels)} pairs, too few for a wrong one to show. Give eight if you can."
         )
-    height, pitch = height_and_pitch(camera)
-    if lacks_perspective(camera):
-        origin = positions.mean(0)
-        affine = np.linalg.lstsq(positions - origin, pixels - pixels.mean(0))[0].T
-        ground2img = np.vstack([np.column_stack([affine, pixels.mean(0) - affine @ origin]), [0, 0, 1]])
-        camera = overhead_camera(name, size, ground2img)
-        warnings.append(f"The pairs of camera '{name}' show {NO_PERSPECTIVE}")
-    elif pitch > STEEP:
+    affine, is_flat = fit_affine(positions, pixels), is_affine(positions, pixels, noise)
+    is_foreshortened = np.linalg.cond(affine[:2, :2]) > 1.05
+    if is_flat and (lacks_perspective(camera) or (pitch > STEEP and is_foreshortened)):
+        camera = overhead_camera(camera.name, camera.size, affine)
+        warnings.append(f"{who} has pairs that show {NO_PERSPECTIVE}")
+    elif pitch > STEEP or is_flat:
         warnings.append(
-            f"Camera '{name}' looks almost straight down, so its pairs say little of its height. If it is "
-            f"not about {height:.1f} m up, give it a calibration file."
+            f"{who} has pairs with little perspective, as from straight above or far away, so they say "
+            f"little of its height. If it is not about {height:.1f} m up, give it a calibration file."
         )
-    return Calibration(camera, warnings=tuple(warnings))
+    return camera, tuple(warnings)
 
 
-def _judge_size(
-    size: Size,
-    pixels: np.ndarray,
-    positions: np.ndarray,
-    noise: np.ndarray,
-    misfit: float,
-    without_strays: Resection | None,
-    source: Path,
-) -> tuple[str | None, str | None]:
-    """The fault and the warning, if any, of pairs that do not state their picture's size."""
-    shares = pixels / size[::-1]
-    # Where perspective cannot tell, as from straight above, these two are still signs.
-    overflows, in_one_corner = shares.max() > 1 + EDGE and shares.min() > -EDGE, shares.max() < 0.5 + EDGE
-    if misfit < SUGGESTIVE and not overflows and not in_one_corner:
-        return None, None
-    other = best_other_size(size, pixels, positions, noise, misfit)
-    if other is None or other.fit.misfit > DISAGREEMENT + 2 * other.fit.freedom:
-        return None, None
-    if without_strays and other.fit.misfit > without_strays.misfit + DISAGREEMENT / 3:
-        return None, None
-    if other.saving > (-1 if overflows else CONVINCING):
-        return size_question(f"The pixels in {source} seem to be", other.size, size), None
-    if other.saving > (-1 if in_one_corner else SUGGESTIVE):
-        return None, size_question(f"The pixels in {source} may be", other.size, size)
-    return None, None
+def _origin_fault(camera: Camera | None, pixels: np.ndarray, source: Path) -> str | None:
+    """Pixels may lie outside the picture, unless the camera that fits them has its middle elsewhere too."""
+    if camera is None or not (outside := _overhang(pixels, camera.size) > EDGE).any():
+        return None
+    off_centre = np.abs(camera.cam2img[:2, 2] - np.divide(camera.size[::-1], 2)).max() / max(camera.size)
+    around_zero = (np.abs(pixels / camera.size[::-1]) < 0.5 + EDGE).all()  # as if counted from the middle
+    return _outside(outside, pixels, camera.size, source) if off_centre > OFF_CENTRE or around_zero else None
+
+
+def _overhang(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """(N,) sides of the picture by which pixels lie outside it."""
+    return np.abs(pixels / size[::-1] - 0.5).max(1) - 0.5
+
+
+def _outside(outside: np.ndarray, pixels: np.ndarray, size: Size, source: Path) -> str:
+    return (
+        f"{source}: {_describe(outside.argmax(), pixels)} is outside the {size[1]} x {size[0]} picture. Give "
+        "u across and v down, from its top left corner. If they were picked in a larger picture, give the "
+        "camera 'calibrated_size: [width, height]'."
+    )
 
 
 def _layout_fault(size: Size, pixels: np.ndarray, positions: np.ndarray, source: Path) -> str | None:
     places = np.unique(positions, axis=0)
     if len(places) < FEWEST_PAIRS or len(pixels) > MOST_PAIRS:
         return f"{source} has pairs for {len(places)} places. Give {FEWEST_PAIRS} to {MOST_PAIRS}, ideally 8."
-    outside = (np.abs(pixels / size[::-1] - 0.5) > 0.5 + FARTHEST_OUTSIDE).any(1)
-    if outside.any():
-        return (
-            f"{source}: {_describe(outside.argmax(), pixels)} is far outside the {size[1]} x {size[0]} "
-            "picture. Give u across and v down. If they were picked in a larger picture, give the camera "
-            "'calibrated_size: [width, height]'."
-        )
+    if (outside := _overhang(pixels, size) > FARTHEST_OUTSIDE).any():
+        return _outside(outside, pixels, size, source)
     if _extent(pixels)[0] < BUNCHED * max(size):
         return (
             f"{source}: the pixels are bunched together. Give them in pixels, across the picture. If they "

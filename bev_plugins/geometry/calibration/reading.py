@@ -15,7 +15,7 @@ from .extrinsics import FORWARD, Pose, pose_readings, read_pose
 from .homography import Homography
 from .intrinsics import is_off_centre, read_cam2img, read_lens, read_size, refuse_unread_size
 from .parameters import Parameter, files_of, find, read_parameters
-from .picture_size import SAME_SHAPE, Size, other_proportions, size_question
+from .picture_size import SAME_SHAPE, Size, other_proportions, size_question, stretch
 from .result import Calibration
 from .rigs import choose_camera
 from .tsai import TSAI_UNIT, tsai_camera, tsai_values
@@ -166,7 +166,7 @@ def _rescaled(camera: Camera, size: Size, path: Path) -> Camera:
     if camera.size == size:
         return camera
     resized = camera.resized(size)
-    stretch = size[1] / camera.size[1] * camera.size[0] / size[0]
-    if min(abs(stretch - 1), abs(resized.cam2img[0, 0] / resized.cam2img[1, 1] - 1)) > SAME_SHAPE:
+    aspects = stretch(camera.size, size), resized.cam2img[0, 0] / resized.cam2img[1, 1]
+    if min(abs(aspect - 1) for aspect in aspects) > SAME_SHAPE:
         raise InputError(other_proportions(path, camera.size, size))
     return resized

@@ -96,6 +96,19 @@ def camera_with_homography(
     return Camera(name, size, cam2img, np.column_stack([x, y, up, origin]) / scale)
 
 
+def fit_affine(positions: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """(3, 3): the map with no perspective that best takes (N, 2) positions to their (N, 2) pixels."""
+    origin, middle = positions.mean(0), pixels.mean(0)
+    linear = np.linalg.lstsq(positions - origin, pixels - middle)[0].T
+    return np.vstack([np.column_stack([linear, middle - linear @ origin]), [0, 0, 1]])
+
+
+def is_affine(positions: np.ndarray, pixels: np.ndarray, noise: np.ndarray) -> bool:
+    """Whether such a map fits well within (N,) pixels of noise."""
+    misses = np.linalg.norm(apply_affine(fit_affine(positions, pixels), positions) - pixels, axis=1)
+    return bool(np.mean(misses / noise) < 0.5)
+
+
 def lacks_perspective(camera: Camera) -> bool:
     """Whether a fitted camera has run off into the distance, as it does for an affine map."""
     return bool(camera.cam2img[0, 0] > LONGEST_FOCAL * max(camera.size) and camera.centre[2] > HIGHEST)
