@@ -133,6 +133,7 @@ WITH_A_LENS = {
     ],
     "a projection": [dict(P=P, K=K, dist=LENS)],
     "NumPy's": [npz(mtx=K, dist=[LENS], rvec=RVEC, tvec=T, ret=0.3)],
+    "a comment in JSON": ["// by the door\n" + text(MINE)],
     "a printed dict": [repr(json.loads(text(MINE)))],
 }
 PINHOLES = {

@@ -136,7 +136,7 @@ def test_pairs_from_another_size_of_picture_are_caught_and_sound_ones_are_not(re
 
 @pytest.mark.parametrize("corner", [(0.5, 1), (0.5, 0.6), (1.15, 1.15)])
 def test_pairs_in_one_part_of_the_picture_or_a_little_outside_are_of_no_other_size(corner):
-    assert size_verdicts([], Ground((-22, 22), (-22, 22)), 1, corner)["refused"] <= 0.1 * TRIALS
+    assert size_verdicts([], Ground((-22, 22), (-22, 22)), 1, corner)["refused"] <= 1 + 0.05 * TRIALS
 
 
 @pytest.mark.parametrize("picked", [(360, 640), (1080, 1920), (576, 704)])

@@ -38,7 +38,7 @@ def read_tree(path: Path) -> Any:
             return _numpy_tree(path)
         if start.startswith(OTHER_BINARY_STARTS):
             raise InputError(f"{path} is in a binary format that is not read. Save its values as JSON.")
-    text = read_text(path).strip()
+    text = re.sub(r"(?m)^[ \t]*// .*", "", read_text(path)).strip()
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith(("#", "%"))]
     numeric = [bool(ROW_OF_NUMBERS.fullmatch(line)) for line in lines]
     titles = numeric.index(True) if any(numeric) else len(lines)

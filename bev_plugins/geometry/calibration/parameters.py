@@ -41,7 +41,7 @@ ROLES = {
     "distortion_coefficients": Role(
         (4, 5, 8, 12, 14),
         "d|dist|distcoeff?s?|distcoefficients|distortion|distortioncoeffs",
-        f"(lens|camera)?dist(ortion)?s?({COEFFICIENTS}|param(eter)?s|vector|matrix)?|disccoef|kc?|coef+s|lens",
+        f"(lens|camera)?dist(ortion)?s?({COEFFICIENTS}|param(eter)?s|vector|matrix)?|disccoef|kc|coef+s|lens",
     ),
     "radial_distortion": Role((1, 2, 3), "", f"k|radial(dist(ortion)?)?({COEFFICIENTS})?"),
     "tangential_distortion": Role((2,), "", f"p|tangential(dist(ortion)?)?({COEFFICIENTS})?"),
