@@ -23,7 +23,7 @@ LAYERS = [
         "registry",
     ),
     *("structures", "synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine"),
-    *("parts", "inference", "labelling", "apis", "benchmark", "cli", "__init__"),
+    *("parts", "locating", "apis", "benchmark", "cli", "__init__"),
 ]
 
 

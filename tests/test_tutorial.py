@@ -8,10 +8,10 @@ import numpy as np
 
 from bev_plugins.evaluation.detection import detection_scores
 from bev_plugins.images import write_image
-from bev_plugins.labelling import detr
+from bev_plugins.locating.boxes import detr
 from bev_plugins.scene import read_scene
 from tests.helpers import CHECKOUT, people_by_frame, run
-from tests.labelling.mock_boxes import MockDetector
+from tests.locating.mock_boxes import MockDetector
 from tests.sites import GROUND, write_site
 
 FRAMES, LABELLED = 60, 45

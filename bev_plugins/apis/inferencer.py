@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..footage.playback import Absences
 from ..geometry import Camera, Ground, bev_window
-from ..inference.loading import load_model
+from ..locating.trained.loading import load_model
 from ..scene import read_scene
 from ..scene.description import require_cameras
 from ..tracking import PointTracker

@@ -21,10 +21,10 @@ from ..engine.dataset_wrappers import first_dataset_config
 from ..engine.runner import compile_parts
 from ..geometry import View
 from ..images import read_image, write_image
-from ..inference.export import write_onnx
-from ..inference.loading import load_model, on_device
-from ..inference.predictor import Predictor
-from ..inference.stored_parts import build_stored
+from ..locating.trained.export import write_onnx
+from ..locating.trained.loading import load_model, on_device
+from ..locating.trained.predictor import Predictor
+from ..locating.trained.stored_parts import build_stored
 from ..tracking import PointTracker
 from .clocks import median_ms, now, peak_mb, stage_clock
 from .workload import Workload

@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.camera and not arguments.scene:
         raise InputError("--camera chooses among a scene's cameras. Add --scene.")
 
-    from ..inference.export import export_model
+    from ..locating.trained.export import export_model
     from ..scene import read_scene
 
     import_parts(arguments)

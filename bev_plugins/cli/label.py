@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..images import write_image
-    from ..labelling.boxes import BoxStore
-    from ..labelling.contact_sheet import contact_sheet
-    from ..labelling.labeller import choose_frames, label_scene, refuse_to_overwrite, write_labels
+    from ..locating.boxes.contact_sheet import contact_sheet
+    from ..locating.boxes.labeller import choose_frames, label_scene, refuse_to_overwrite, write_labels
+    from ..locating.boxes.store import BoxStore
     from ..scene import read_scene
     from .progress import warnings_above_the_bar
 
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_to_overwrite(out, arguments.overwrite)
     frames = choose_frames(scene, among, arguments.count)
 
-    from ..labelling.detr import load_detector  # torch is slow to import, so the refusals come first
+    from ..locating.boxes.detr import load_detector  # torch is slow to import, so the refusals come first
 
     store = BoxStore(out.with_suffix(".boxes.jsonl"), load_detector(arguments.detector))
     with warnings_above_the_bar():

@@ -11,7 +11,7 @@ from torch import nn
 from bev_plugins.cli.label import DETECTOR
 from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
-from bev_plugins.labelling.detr import load_detector
+from bev_plugins.locating.boxes.detr import load_detector
 from bev_plugins.models import PretrainedBackbone
 from bev_plugins.models.backbones.pretrained import find_weights
 from bev_plugins.models.weights import read_weights_file

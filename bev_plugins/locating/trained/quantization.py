@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, require_extra
+from ...errors import InputError, require_extra
 
 FEWEST_OUTPUTS = 32  # channels of a group. Narrower convolutions are gates and output layers.
 BETWEEN = ("Relu", "Add", "MaxPool")

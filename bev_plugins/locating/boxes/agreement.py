@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ..geometry import Camera, Ground, coverage
+from ...geometry import Camera, Ground, coverage
 from .fusion import NO_BOX, Located
 from .outlines import feet, is_whole
 from .stature import SURE

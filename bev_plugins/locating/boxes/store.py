@@ -9,8 +9,8 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from ..files import needing_room
-from ..geometry import Camera, Ground
+from ...files import needing_room
+from ...geometry import Camera, Ground
 from .outlines import outlines, sizes
 from .stature import USUAL_STATURE
 

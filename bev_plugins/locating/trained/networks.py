@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..models.detectors.base import Rig
+from ...models.detectors.base import Rig
 
 Runnable = Callable[[Tensor, Rig], Sequence[Tensor]]
 CACHED_PIXELS = 600_000  # as much input as keeps a backbone's maps in a processor's cache

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from ..geometry import Camera
-from ..scene import Scene
-from ..visualization.canvas import Colour, draw_dots, draw_paths, draw_text, tile
+from ...geometry import Camera
+from ...scene import Scene
+from ...visualization.canvas import Colour, draw_dots, draw_paths, draw_text, tile
 from .fusion import NO_BOX, Located
 from .outlines import outlines
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..errors import InputError
-from ..files import replacing, write_text
-from ..frames import FrameRanges, spread_evenly
-from ..scene import Scene
-from ..scene.labels import cameras_file, cameras_record
-from ..scene.people_file import HEADER_WITH_GROUND, people_rows
+from ...errors import InputError
+from ...files import replacing, write_text
+from ...frames import FrameRanges, spread_evenly
+from ...scene import Scene
+from ...scene.labels import cameras_file, cameras_record
+from ...scene.people_file import HEADER_WITH_GROUND, people_rows
 from .agreement import agreement
-from .boxes import BoxStore, input_size
 from .fusion import Located, locate
 from .stature import USUAL_STATURE, estimate_stature
+from .store import BoxStore, input_size
 
 FRAMES_FOR_ONE_CAMERA, FRAMES_FOR_SEVERAL = 550, 300
 STATURES = (1.0, 2.6)  # metres; a median outside these means a wrong calibration

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry import Camera
+from ...geometry import Camera
 from .outlines import areas, clipped, measures, misfit, outlines, overlaps, spreads
 from .stature import people_filling
 

@@ -5,11 +5,11 @@ import pytest
 
 from bev_plugins.evaluation.detection import match
 from bev_plugins.geometry import Camera, Ground
-from bev_plugins.labelling.boxes import input_size
-from bev_plugins.labelling.fusion import locate
-from bev_plugins.labelling.stature import estimate_stature
+from bev_plugins.locating.boxes.fusion import locate
+from bev_plugins.locating.boxes.stature import estimate_stature
+from bev_plugins.locating.boxes.store import input_size
 from bev_plugins.synthetic import ring_rig, walk
-from tests.labelling.mock_boxes import noisy_boxes
+from tests.locating.mock_boxes import noisy_boxes
 
 GROUND = Ground((0.0, 10.0), (0.0, 10.0))
 CAMERAS = ring_rig(GROUND, 4, (360, 640), seed=0)

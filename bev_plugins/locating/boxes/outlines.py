@@ -6,7 +6,7 @@ A person is (x, y, stature) in metres. A box is (left, top, right, bottom) in pi
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry import Camera
+from ...geometry import Camera
 
 # A body's outermost points, in statures: towards the camera, sideways and up.
 BODY = np.array(

@@ -6,8 +6,8 @@ import torch
 from bev_plugins.engine.checkpoint import plain
 from bev_plugins.engine.config import load_config, shipped_configs
 from bev_plugins.errors import InputError
-from bev_plugins.inference.loading import load_model, read_model
-from bev_plugins.inference.stored_parts import _vetted
+from bev_plugins.locating.trained.loading import load_model, read_model
+from bev_plugins.locating.trained.stored_parts import _vetted
 from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ..errors import InputError, require_extra
-from ..geometry import Camera
-from ..models.detectors.base import Rig
+from ...errors import InputError, require_extra
+from ...geometry import Camera
+from ...models.detectors.base import Rig
 from .predictor import Predictor
 
 METADATA_KEY = "bev_plugins"

@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from ..engine.checkpoint import read_checkpoint
-from ..errors import InputError
-from ..geometry import Camera, Ground
-from ..limits import LONGEST_IMAGE_SIDE, MOST_CAMERAS
-from ..models.precision import default_device
-from ..models.weights import load_strictly
+from ...engine.checkpoint import read_checkpoint
+from ...errors import InputError
+from ...geometry import Camera, Ground
+from ...limits import LONGEST_IMAGE_SIDE, MOST_CAMERAS
+from ...models.precision import default_device
+from ...models.weights import load_strictly
 from .exported import ExportedPredictor, OnnxNetwork
 from .predictor import Predictor
 from .stored_parts import build_stored

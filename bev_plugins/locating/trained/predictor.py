@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..datasets.transforms import PackViews, ResampleViews
-from ..errors import InputError, did_you_mean
-from ..geometry import Camera, Ground, View
-from ..models import DenseBEVDetector
-from ..models.detectors.base import Rig
-from ..models.freezing import freezing
-from ..structures import BEVDataSample
+from ...datasets.transforms import PackViews, ResampleViews
+from ...errors import InputError, did_you_mean
+from ...geometry import Camera, Ground, View
+from ...models import DenseBEVDetector
+from ...models.detectors.base import Rig
+from ...models.freezing import freezing
+from ...structures import BEVDataSample
 from .networks import Network, Runnable
 
 OUT_OF_SIGHT = np.array([[1, 0, 1e7], [0, 1, 0], [0, 0, 1]])

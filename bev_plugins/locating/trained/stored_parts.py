@@ -7,8 +7,8 @@ from typing import Any
 from mmengine.model import BaseModel
 from mmengine.registry import DefaultScope, Registry
 
-from ..errors import InputError
-from ..registry import MODELS, TASK_UTILS
+from ...errors import InputError
+from ...registry import MODELS, TASK_UTILS
 
 # Among upstream's other parts are some that download files or execute configs.
 UPSTREAM = ("mmdet.", "mmengine.", "mmcv.")

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
-from ..geometry import Camera, Ground
+from ...geometry import Camera, Ground
 from .evidence import ViewEvidence
 from .outlines import student
 

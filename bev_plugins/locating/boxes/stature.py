@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..geometry import Camera
+from ...geometry import Camera
 from .outlines import feet, is_whole, outlines
 
 USUAL_STATURE = 1.72

@@ -12,14 +12,14 @@ from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
-from bev_plugins.labelling import detr
-from bev_plugins.labelling.boxes import BoxStore
-from bev_plugins.labelling.fusion import locate
-from bev_plugins.labelling.labeller import choose_frames
+from bev_plugins.locating.boxes import detr
+from bev_plugins.locating.boxes.fusion import locate
+from bev_plugins.locating.boxes.labeller import choose_frames
+from bev_plugins.locating.boxes.store import BoxStore
 from bev_plugins.scene import read_scene
 from bev_plugins.scene.labels import read_scene_labels
 from tests.helpers import people_by_frame, run
-from tests.labelling.mock_boxes import MockDetector
+from tests.locating.mock_boxes import MockDetector
 from tests.sites import write_site
 
 FRAMES, CAMERAS = 12, 3

@@ -12,7 +12,7 @@ from onnx.numpy_helper import from_array, to_array
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
-from bev_plugins.inference.loading import load_model, read_model
+from bev_plugins.locating.trained.loading import load_model, read_model
 from bev_plugins.synthetic import Renderer, walk, write_scene
 from tests.helpers import CHECKOUT, run
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from bev_plugins.labelling.outlines import clipped
+from bev_plugins.locating.boxes.outlines import clipped
 
 
 def noisy_boxes(camera, positions, stature, rng, noise=0.01):

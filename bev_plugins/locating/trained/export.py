@@ -11,10 +11,10 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError, require_extra
-from ..files import replacing
-from ..frames import spread_evenly
-from ..scene import Scene
+from ...errors import InputError, require_extra
+from ...files import replacing
+from ...frames import spread_evenly
+from ...scene import Scene
 from .exported import BLANK_CHECKSUM, CHECKSUM_KEY, METADATA_KEY, ONNX_FORMAT_VERSION, sealed
 from .loading import read_model
 from .networks import Network

@@ -1,0 +1,1 @@
+"""From an instant's pictures to people on the ground, by a trained model or by a public detector."""
