@@ -40,6 +40,7 @@ class Description:
     labels: Path
     zones: dict[str, np.ndarray]
     cameras: tuple[CameraEntry, ...]  # sorted by name
+    tracker: dict[str, float]
 
 
 def scene_file(path: str | Path) -> Path:
@@ -61,7 +62,9 @@ def read_description(path: Path) -> Description:
     version = {key.lower(): value for key, value in document.named("A scene").items()}.get("version")
     if version and version.number("version") != FORMAT_VERSION:
         raise version.refusal(f"only version {FORMAT_VERSION} can be read. Upgrade bev-plugins.")
-    fields = document.fields("A scene", ["ground", "cameras"], ["fps", "labels", "zones", "version"])
+    fields = document.fields(
+        "A scene", ["ground", "cameras"], ["fps", "labels", "zones", "tracker", "version"]
+    )
     ground = _ground(fields["ground"])
     labels = (
         fields["labels"].path("labels") if "labels" in fields else path.absolute().parent / DEFAULT_LABELS
@@ -74,7 +77,17 @@ def read_description(path: Path) -> Description:
         labels,
         {name: _zone(name, value, ground) for name, value in zones.items()},
         _cameras(fields["cameras"]),
+        _tracker(fields["tracker"]) if "tracker" in fields else {},
     )
+
+
+def _tracker(value: Value) -> dict[str, float]:
+    fields = value.fields("tracker", [], ["noise", "speed", "agility", "survival", "confirmation"])
+    settings = {key: each.number(key) for key, each in fields.items()}
+    for key, number in settings.items():
+        if number < 0 or (number == 0 and key != "confirmation"):
+            raise fields[key].refusal(f"{key} must be positive.")
+    return settings
 
 
 def _ground(value: Value) -> Ground:

@@ -15,6 +15,7 @@ class Scene:
         cameras: Sorted by name.
         zones: By name, (P, 2) polygons in metres.
         calibrations: By name, each camera with its residuals and faults.
+        tracker: The arguments of `PointTracker` that the scene file gives.
     """
 
     def __init__(
@@ -24,6 +25,7 @@ class Scene:
         self.labels, self.zones, self.calibrations = description.labels, description.zones, calibrations
         self.cameras = tuple(each.camera for each in calibrations.values() if each.camera)
         self.fps, self.spans = footage.fps, footage.spans
+        self.tracker = description.tracker
 
     @property
     def frames(self) -> Sequence[int]:

@@ -50,6 +50,7 @@ def test_every_key_is_read(read, tmp_path):
     )
     assert (north.calibration.files, north.source.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
     assert read("fps: 25", "labels: later.csv").labels == tmp_path / "later.csv"
+    assert (scene.tracker, read("fps: 25", "tracker: {speed: 4}").tracker) == ({}, {"speed": 4})
     assert read("fps: 25", "fps: 30000/1001").fps == 30000 / 1001
     (tmp_path / "people.csv").touch()
     assert read().labels == tmp_path / "people.csv"
