@@ -41,7 +41,7 @@ RENAMES = (
 class PersonDetector(nn.Module):
     """Runs on the GPU if there is one, and in bfloat16 where the hardware has it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: str | None = None) -> None:
         super().__init__()
         layer = layer_options(256, num_heads=8, hidden=2048, dropout=0)
         both = {**layer, "cross_attn_cfg": layer["self_attn_cfg"]}
@@ -64,7 +64,7 @@ class PersonDetector(nn.Module):
             ) from None
         self.eval().requires_grad_(False)
         fuse_conv_bn(self.backbone)
-        self.device = torch.device(default_device())
+        self.device = torch.device(device or default_device())
         self.to(self.device)
         # The backbone is most of the work. The rest stays in float32, as boxes need the precision.
         self.dtype = torch.bfloat16 if has_bfloat16(self.device.type) else torch.float32
