@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mmengine import Config
 
-from ..geometry import HEAD_HEIGHT, Camera, Ground, GroundGrid
+from ..geometry import USUAL_STATURE, Camera, Ground, GroundGrid
 from ..registry import DATASETS
 from ..scene.description import scene_file
 from .dataset_wrappers import LOADERS, dataset_configs
@@ -75,7 +75,7 @@ def _scale(camera: Camera, ground: Ground) -> float:
     seen = spots[camera.project_plane(spots)[1]]
     # By distance, since a person under the camera is foreshortened, but no harder to see.
     distances = np.hypot(np.linalg.norm(seen - camera.centre[:2], axis=1), camera.centre[2])
-    person = HEAD_HEIGHT * camera.cam2img[1, 1] / np.quantile(distances, 0.75) if len(seen) else math.inf
+    person = USUAL_STATURE * camera.cam2img[1, 1] / np.quantile(distances, 0.75) if len(seen) else math.inf
     side = max(camera.size)
     return float(
         min(max(np.clip(side / 2, *USUAL_SIDES) / side, SMALL_PERSON / person), LONGEST_SIDE / side, 1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry import HEAD_HEIGHT, Camera, box_feet
+from ..geometry import USUAL_STATURE, Camera, box_feet
 from .detection import Frame
 
 TRUE_CAMERA = "_true_camera"  # ends the name of a score that leaves the predicted camera's error out
@@ -22,7 +22,7 @@ def true_camera_positions(sample: Mapping[str, Any]) -> np.ndarray:
 def placed_by(camera: Camera, found: Mapping[str, np.ndarray]) -> np.ndarray:
     """(M, 2) metres of the image points that the model found, which are heads if it gives those."""
     return (
-        camera.to_plane(found["heads"], HEAD_HEIGHT) if "heads" in found else camera.to_plane(found["feet"])
+        camera.to_plane(found["heads"], USUAL_STATURE) if "heads" in found else camera.to_plane(found["feet"])
     )
 
 

@@ -1,5 +1,6 @@
 """Cameras and the ground, in float64 NumPy. docs/formats.md has the conventions."""
 
+from .body import USUAL_STATURE, label_boxes, outlines
 from .calibration.conventions import Conventions
 from .calibration.faults import camera_fault, person_pixels, share_of_picture
 from .calibration.point_pairs import camera_from_points, read_point_pairs
@@ -8,7 +9,7 @@ from .calibration.result import Calibration, PointPairs
 from .calibration.tsai import tsai_camera
 from .camera import Camera
 from .fitting import fit_camera
-from .ground import HEAD_HEIGHT, Ground, GroundGrid, Lattice, coverage
+from .ground import Ground, GroundGrid, Lattice, coverage
 from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
 from .pixels import apply_affine, box_feet, inside_image, resize_matrix
@@ -18,12 +19,12 @@ from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_s
 from .view import View
 
 __all__ = [
-    "HEAD_HEIGHT",
     "PENALTY_AREAS",
     "PITCH",
     "PITCH_AREA",
     "PITCH_LINES",
     "PITCH_SEGMENTS",
+    "USUAL_STATURE",
     "Calibration",
     "Camera",
     "Conventions",
@@ -48,6 +49,8 @@ __all__ = [
     "height_and_pitch",
     "inside_image",
     "inside_regions",
+    "label_boxes",
+    "outlines",
     "person_pixels",
     "pitched_camera",
     "read_calibration",

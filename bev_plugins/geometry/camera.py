@@ -93,20 +93,6 @@ class Camera:
             depth = (height - centre[2]) / rays[..., 2:]
         return centre[:2] + rays[..., :2] * np.where((depth > 0) & np.isfinite(depth), depth, np.nan)
 
-    def person_boxes(self, positions: np.ndarray, stature: ArrayLike = 1.8, width: float = 0.4) -> np.ndarray:
-        """(N, 4) unclipped boxes (left, top, right, bottom) of people standing at (N, 2) positions.
-
-        A box is centred on the feet and ends there. It is NaN if it misses the image. `stature` (one, or
-        one each) and `width` are in metres.
-        """
-        feet, _ = self.project_plane(positions)
-        crowns = np.column_stack([positions, np.broadcast_to(stature, len(positions))])
-        heads, _ = self.project(crowns)
-        half = width / 2 * self.cam2img[0, 0] / np.maximum(self.depth(crowns), NEAREST_DEPTH)
-        boxes = np.column_stack([feet[:, 0] - half, heads[:, 1], feet[:, 0] + half, feet[:, 1]])
-        seen = (boxes[:, 2:] > 0).all(1) & (boxes[:, :2] < np.subtract(self.size[::-1], 1)).all(1)
-        return np.where(np.expand_dims(seen, 1), boxes, np.nan)
-
     def resized(self, size: tuple[int, int]) -> Self:
         """The same camera for its images scaled to (H, W)."""
         old2new = resize_matrix(size[1] / self.size[1], size[0] / self.size[0])

@@ -8,7 +8,6 @@ import numpy as np
 
 from .camera import Camera
 
-HEAD_HEIGHT = 1.75  # metres at which a head is taken to be, as in BEVCrowdLocator's paper
 EDGE = 0.1  # metres outside the ground within which a person is taken to stand on its edge
 SPOTS = 100  # along each side
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..files import write_text
-from ..geometry import Camera
+from ..geometry import Camera, label_boxes
 from ..geometry.soccernet_camera import camera_to_soccernet
 from ..images import write_image
 from .broadcast import Broadcast, Shot
@@ -18,7 +18,6 @@ from .stadium import MARKINGS, subdivided
 SPLIT_DIGITS = {"train": 1, "valid": 2, "test": 3, "challenge": 4}
 CATEGORIES = {"player": 1, "goalkeeper": 2, "referee": 3, "ball": 4, "pitch": 5, "camera": 6, "other": 7}
 HALF_PIXEL = 0.5  # SoccerNet's pixel centres are at halves
-PLAYER_WIDTH = 0.65  # metres
 LINE_STEP = 0.05  # metres; a line's label ends this close to the picture's edge
 CIRCLE_POINTS = 9
 
@@ -121,7 +120,7 @@ def _objects(shot: Shot, statures: np.ndarray) -> list[dict[str, Any]]:
     underside, ball_seen = camera.project(shot.ball)
     radius = BALL_RADIUS * camera.cam2img[0, 0] / camera.depth(shot.ball)
     ball_box = np.tile(underside, 2) + radius * np.array([-1, -2, 1, 0])
-    boxes = np.vstack([camera.person_boxes(positions, statures, PLAYER_WIDTH), ball_box])
+    boxes = np.vstack([label_boxes(camera, positions, statures), ball_box])
     records = []
     for row in np.flatnonzero(np.append(camera.project_plane(positions)[1], ball_seen)).tolist():
         (role, team, jersey), (left, top, right, bottom) = CAST[row], boxes[row].tolist()

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..files import write_text
-from ..geometry import Camera, Lattice, OpenCVLens
+from ..geometry import Camera, Lattice, OpenCVLens, label_boxes
 from ..images import write_image
 from .crowd import Crowd
 from .renderer import Renderer
@@ -62,7 +62,7 @@ def _annotations(renderer: Renderer, crowd: Crowd) -> list[dict[str, Any]]:
     counts = lattice.to_steps(renderer.ground.high)
     cells = np.clip(lattice.to_steps(crowd.positions), 0, counts - 1) @ [1, counts[0]]
     statures = renderer.statures(crowd.ids)
-    boxes = np.stack([camera.person_boxes(crowd.positions, statures) for camera in renderer.cameras], 1)
+    boxes = np.stack([label_boxes(camera, crowd.positions, statures) for camera in renderer.cameras], 1)
     boxes = np.rint(np.nan_to_num(boxes, nan=-1)).astype(np.int64)
     keys = "viewNum", "xmin", "ymin", "xmax", "ymax"
     return [

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..geometry import (
-    HEAD_HEIGHT,
+    USUAL_STATURE,
     Calibration,
     Camera,
     Ground,
@@ -40,7 +40,7 @@ def draw_calibration(
         _draw_ground(panel, View.of(calibration.camera).resized((height, width)), ground, people)
     if calibration.pairs:
         panel = _with_pairs(panel, calibration.pairs, scale)
-    title = f"{name}: 1 m grid, {HEAD_HEIGHT} m poles" if calibration.camera else name
+    title = f"{name}: 1 m grid, {USUAL_STATURE} m poles" if calibration.camera else name
     draw_text(panel, title + ", REFUSED" * bool(calibration.fault), (0, 0))
     return panel
 
@@ -49,7 +49,7 @@ def _draw_ground(panel: np.ndarray, view: View, ground: Ground, people: np.ndarr
     draw_metre_grid(panel, view, ground)
     draw_on_view(panel, view, _outline(ground), AREA, 2)
     feet = _pole_feet(view.camera, ground)
-    levels = [view.camera.project_plane(feet, height)[0] for height in np.linspace(0, HEAD_HEIGHT, 8)]
+    levels = [view.camera.project_plane(feet, height)[0] for height in np.linspace(0, USUAL_STATURE, 8)]
     poles = apply_affine(view.ori2input, np.stack(levels, 1))
     draw_paths(panel, poles, POLE)
     draw_dots(panel, poles[:, 0], 2, WHITE)

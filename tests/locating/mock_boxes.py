@@ -7,7 +7,15 @@ from bev_plugins.locating.boxes.outlines import clipped
 
 
 def noisy_boxes(camera, positions, stature, rng, noise=0.01):
-    boxes = camera.person_boxes(positions, stature, width=0.28 * stature)
+    crowns = np.insert(positions, 2, stature, 1)
+    feet, half = (
+        camera.project_plane(positions)[0],
+        0.14 * stature * camera.cam2img[0, 0] / camera.depth(crowns),
+    )
+    boxes = np.column_stack(
+        [feet[:, 0] - half, camera.project(crowns)[0][:, 1], feet[:, 0] + half, feet[:, 1]]
+    )
+    boxes[((boxes[:, 2:] <= 0) | (boxes[:, :2] >= np.subtract(camera.size[::-1], 1))).any(1)] = np.nan
     towards = camera.centre[:2] - positions
     toes = positions + 0.1 * towards / np.linalg.norm(towards, axis=1, keepdims=True)
     boxes[:, 3] = camera.project_plane(toes)[0][:, 1]

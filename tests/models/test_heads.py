@@ -84,6 +84,6 @@ def test_the_view_head_learns_feet_and_heads_from_positions_alone():
         sum(head.loss(features, samples).values()).backward()
         optimiser.step()
     for view, heatmaps in zip(samples[0].views, head.heatmaps(features), strict=True):
-        for heatmap, height in zip(heatmaps, [0, 1.8], strict=True):
+        for heatmap, height in zip(heatmaps, [0, 1.75], strict=True):
             pixel = view.camera.project_plane(samples[0].gt_instances.positions[0], height)[0]
             assert int(heatmap.argmax()) // 24 == int((pixel[1] + 0.5) / 4)

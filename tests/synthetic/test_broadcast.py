@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bev_plugins.geometry import label_boxes
 from bev_plugins.synthetic.broadcast import Broadcast
 from bev_plugins.synthetic.gait import pose_runners
 
@@ -23,7 +24,7 @@ def test_the_camera_follows_play_smoothly_from_the_stand(broadcast):
 
 
 def test_people_come_and_go_at_the_size_of_television(broadcast):
-    boxes = np.stack([shot.camera.person_boxes(shot.crowd.positions) for shot in broadcast.shots[::5]])
+    boxes = np.stack([label_boxes(shot.camera, shot.crowd.positions) for shot in broadcast.shots[::5]])
     low, high = np.nanpercentile(2 * (boxes[..., 3] - boxes[..., 1]), [10, 90])
     assert 55 < low < high < 145
     changes = np.diff(np.isfinite(boxes[..., 0]).astype(int), axis=0)
@@ -38,7 +39,7 @@ def test_people_are_drawn_where_they_project(broadcast, monkeypatch):
     def picture(positions):
         return broadcast.render(replace(shot, crowd=replace(shot.crowd, positions=positions)))
 
-    empty, boxes = picture(away), shot.camera.person_boxes(shot.crowd.positions)
+    empty, boxes = picture(away), label_boxes(shot.camera, shot.crowd.positions)
     whole = np.flatnonzero((boxes > 30).all(1) & (boxes[:, 2:] < (930, 510)).all(1))
     assert len(whole) > 5
     for row in whole:

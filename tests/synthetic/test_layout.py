@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bev_plugins.geometry import Camera, Ground, OpenCVLens, TsaiLens, read_opencv_camera
+from bev_plugins.geometry import Camera, Ground, OpenCVLens, TsaiLens, label_boxes, read_opencv_camera
 from bev_plugins.images import read_image
 from bev_plugins.synthetic import Renderer, follow, write_wildtrack_layout
 
@@ -45,7 +45,7 @@ def test_annotations_are_wildtracks(root, renderer):
     person, cornered = json.loads((root / "annotations_positions/00000000.json").read_text())
     assert (person["personID"], person["positionID"]) == (122, 456826)
     assert cornered["positionID"] == 480 * 1440 - 1
-    box = PINHOLE.person_boxes(CROWDS[0].positions[:1], renderer.statures([122]))[0]
+    box = label_boxes(PINHOLE, CROWDS[0].positions[:1], renderer.statures([122]))[0]
     np.testing.assert_allclose(
         [person["views"][0][key] for key in ("xmin", "ymin", "xmax", "ymax")], box, atol=0.5
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bev_plugins.geometry import Ground, GroundGrid, coverage
+from bev_plugins.geometry import Ground, GroundGrid, coverage, label_boxes
 from bev_plugins.synthetic import ring_rig
 
 
@@ -17,5 +17,5 @@ def test_the_ring_sees_everything_twice(ground, count):
 def test_people_are_large():
     ground = Ground((0, 8), (0, 8))
     for camera in ring_rig(ground, 4, (256, 448), seed=0):
-        _, top, _, bottom = camera.person_boxes(np.array([ground.centre]))[0]
+        _, top, _, bottom = label_boxes(camera, np.array([ground.centre]))[0]
         assert bottom - top > 50

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body import USUAL_STATURE
 from ..camera import Camera
-from ..ground import HEAD_HEIGHT, Ground
+from ..ground import Ground
 
 LOWEST, USUAL_HEIGHT, HIGHEST = 0.5, 4.0, 140.0  # metres above the ground
 SMALLEST_PERSON = 4.0  # pixels
@@ -85,4 +86,4 @@ def share_of_picture(camera: Camera, ground: Ground) -> float:
 def person_pixels(camera: Camera, positions: np.ndarray) -> np.ndarray:
     """(N,): about how many pixels long a person is, seen side-on at each of (N, 2) positions."""
     distances = np.hypot(np.linalg.norm(positions - camera.centre[:2], axis=1), camera.centre[2])
-    return camera.cam2img[1, 1] * HEAD_HEIGHT / distances
+    return camera.cam2img[1, 1] * USUAL_STATURE / distances

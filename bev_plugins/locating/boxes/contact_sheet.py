@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from ...geometry import Camera
+from ...geometry import Camera, outlines
 from ...scene import Scene
 from ...visualization.canvas import Colour, draw_dots, draw_paths, draw_text, tile
 from .fusion import NO_BOX, Located
-from .outlines import outlines
 
 PICTURES, FEWEST_FRAMES = 24, 4
 TILE_AREA = 640 * 400

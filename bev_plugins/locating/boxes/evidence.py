@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry import Camera
-from .outlines import areas, clipped, measures, misfit, outlines, overlaps, spreads
+from ...geometry import Camera, outlines
+from .outlines import areas, clipped, measures, misfit, overlaps, spreads
 from .stature import people_filling
 
 MATCH = 3.0  # for a box of even odds that fits exactly

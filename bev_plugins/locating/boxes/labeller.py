@@ -10,12 +10,13 @@ from tqdm import tqdm
 from ...errors import InputError
 from ...files import replacing, write_text
 from ...frames import FrameRanges, spread_evenly
+from ...geometry import USUAL_STATURE
 from ...scene import Scene
 from ...scene.labels import cameras_file, cameras_record
 from ...scene.people_file import HEADER_WITH_GROUND, people_rows
 from .agreement import agreement
 from .fusion import Located, locate
-from .stature import USUAL_STATURE, estimate_stature
+from .stature import estimate_stature
 from .store import BoxStore, input_size
 
 FRAMES_FOR_ONE_CAMERA, FRAMES_FOR_SEVERAL = 550, 300

@@ -8,29 +8,12 @@ from numpy.typing import ArrayLike
 
 from ...geometry import Camera
 
-# A body's outermost points, in statures: towards the camera, sideways and up.
-BODY = np.array(
-    [(0.06, 0, 0), (0, 0.08, 0), (0, -0.08, 0), (0, 0.17, 0.7), (0, -0.17, 0.7), (-0.04, 0, 1), (0.04, 0, 1)]
-)
 # How far a box's centre column, top, bottom and width stray, in units of the person's size in the picture.
 SPREAD = np.array([0.04, 0.025, 0.035, 0.16])
 PIXEL_SPREAD = 1.0
 TAILS = 4  # Student's degrees of freedom
 HIDDEN_FEET = 3.0  # the cost of a box that ends much too high
 EDGE = 0.01  # a box within this share of the image's edge is cut by it
-
-
-def outlines(camera: Camera, people: np.ndarray) -> np.ndarray:
-    """(..., 4) unclipped boxes of (..., 3) people; NaN for those behind the camera."""
-    towards = camera.centre[:2] - people[..., None, :2]
-    towards /= np.linalg.norm(towards, axis=-1, keepdims=True) + 1e-9
-    body = BODY * people[..., None, 2:]
-    places = people[..., None, :2] + body[..., :1] * towards + body[..., 1:2] * towards[..., ::-1] * (1, -1)
-    pixels, _ = camera.project(np.concatenate([places, body[..., 2:]], -1))
-    boxes = np.concatenate([np.fmin.reduce(pixels, -2), np.fmax.reduce(pixels, -2)], -1)
-    # Feet just under the camera can be beyond the lens model's reach.
-    boxes[..., 3] = np.where(np.isnan(pixels[..., 0, 1]), boxes[..., 3].clip(camera.size[0]), boxes[..., 3])
-    return boxes
 
 
 def clipped(camera: Camera, boxes: np.ndarray) -> np.ndarray:

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...geometry import Camera
-from .outlines import feet, is_whole, outlines
+from ...geometry import USUAL_STATURE, Camera, outlines
+from .outlines import feet, is_whole
 
-USUAL_STATURE = 1.72
 SURE = 0.9  # the score from which a box is measured
 
 

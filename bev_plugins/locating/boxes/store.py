@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 
 from ...files import needing_room
-from ...geometry import Camera, Ground
-from .outlines import outlines, sizes
-from .stature import USUAL_STATURE
+from ...geometry import USUAL_STATURE, Camera, Ground, outlines
+from .outlines import sizes
 
 WANTED_SIZE = 120  # pixels, for people in the farthest fifth of the ground that a camera sees
 AREAS = (576 * 720, 750 * 1333)  # DETR doubles people in smaller pictures, and was not trained on larger

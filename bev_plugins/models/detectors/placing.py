@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import HEAD_HEIGHT, Camera, View, apply_affine, inside_image
+from ...geometry import USUAL_STATURE, Camera, View, apply_affine, inside_image
 from ...structures import BEVDataSample
 from ..decoders.queries import PointTargets
 from ..losses.unlabelled import unlabelled_in_view, unlabelled_on_ground
 from ..view_transformers.ground_warp import ground_to_map, map_to_ground
 
-PLANE_HEIGHTS = {"feet": 0.0, "heads": HEAD_HEIGHT}
+PLANE_HEIGHTS = {"feet": 0.0, "heads": USUAL_STATURE}
 
 
 def only_view(sample: BEVDataSample) -> View:

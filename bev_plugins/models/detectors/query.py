@@ -12,7 +12,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 from ...errors import InputError
-from ...geometry import HEAD_HEIGHT, Camera, bev_window
+from ...geometry import USUAL_STATURE, Camera, bev_window
 from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..precision import network_precision
@@ -196,7 +196,7 @@ class QueryBEVDetector(BEVDetector):
             fields["positions"] = place_image_points(points, sample.views[0], camera, self.output)
         fields["feet"] = camera.project_plane(fields["positions"])[0]
         if self.output == "heads":
-            fields["heads"] = camera.project_plane(fields["positions"], HEAD_HEIGHT)[0]
+            fields["heads"] = camera.project_plane(fields["positions"], USUAL_STATURE)[0]
         placed = np.isfinite(fields["feet"]).all(1)
         if lost := np.count_nonzero(fields["scores"][~placed] > SURE_SCORE):
             _warn(

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ...geometry import HEAD_HEIGHT, View, apply_affine
+from ...geometry import USUAL_STATURE, View, apply_affine, label_boxes
 from ...registry import MODELS
 from ...structures import BEVDataSample
 from ..losses.unlabelled import unlabelled_in_view, without_unlabelled
@@ -70,7 +70,7 @@ def body_points(boxes: np.ndarray, name: str) -> np.ndarray:
 
 def unlabelled_points(samples: Sequence[BEVDataSample], size: Sequence[int], name: str) -> np.ndarray:
     """(views, h, w): where the "foot" or the "head" of an unlabelled person could be."""
-    height = HEAD_HEIGHT if name == "head" else 0.0
+    height = USUAL_STATURE if name == "head" else 0.0
     return np.stack([unlabelled_in_view(each, view, size, height) for each in samples for view in each.views])
 
 
@@ -78,7 +78,7 @@ def feature_boxes(sample: BEVDataSample, size: Sequence[int]) -> list[np.ndarray
     """For each view, the (N, 4) boxes that it shows, in map coordinates of its features of `size` (h, w)."""
     people, per_view = sample.gt_instances, []
     for index, view in enumerate(sample.views):
-        boxes = people.boxes[:, index] if "boxes" in people else view.camera.person_boxes(people.positions)
+        boxes = people.boxes[:, index] if "boxes" in people else label_boxes(view.camera, people.positions)
         scale = np.tile(np.divide(size, view.size)[::-1], 2)
         per_view.append((_shown_boxes(boxes, view) + 0.5) * scale)
     return per_view
