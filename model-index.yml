@@ -1,5 +1,6 @@
-# Each row of the tables in Booster-SHOT's paper. "Paper MODA" is quoted from it; "MODA" is measured here.
-# docs/model_zoo.md says how. `Options` go to --cfg-options.
+# Each row of the tables in Booster-SHOT's paper. "Paper MODA" is the paper's figure; "MODA" and "MODP" are ours.
+# Terrace rows with `Options` are short, unconverged runs; docs/model_zoo.md gives their method, and docs/results.md
+# that of the full run. `Options` go to --cfg-options.
 Models:
   - Name: mvdet_wildtrack
     Config: configs/mvdet_wildtrack.py
