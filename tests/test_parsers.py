@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
-from bev_plugins.datasets.annotations import PositionCode, read_people
-from bev_plugins.datasets.mot_labels import read_mot_labels
+from bev_plugins.datasets.mot import read_mot_labels
+from bev_plugins.datasets.multiview import PositionCode, read_people
 from bev_plugins.errors import InputError
 from bev_plugins.frames import FrameRanges
 from bev_plugins.geometry import read_calibration, read_point_pairs

@@ -11,8 +11,7 @@ from mmengine import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 
-from ..engine.checkpoint import read_checkpoint
-from ..engine.same_model import check_same_model
+from ..engine.checkpoint import check_same_model, read_checkpoint
 from ..errors import InputError
 from ..evaluation.result_files import picture_name
 from ..files import write_text

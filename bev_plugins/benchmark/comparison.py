@@ -64,13 +64,13 @@ def baseline_of(cfg: Config) -> Config:
 
 
 def _time_model(cfg: Config, load: Workload, seconds: float, train: bool, baseline: bool) -> dict[str, Any]:
-    alone = partial(_alone, plain_pages=baseline)
+    alone = partial(_alone, small_pages=baseline)
     figures = alone(trials.time_prediction, cfg, load, seconds, baseline)
     return figures | (alone(trials.time_training, cfg, load, seconds, baseline) if train else {})
 
 
-def _alone(work: Callable[..., Any], *arguments: Any, plain_pages: bool = False) -> Any:
-    """In a process of its own. With `plain_pages` that has no huge pages, like a plain program."""
-    start = partial(os.putenv, "THP_MEM_ALLOC_ENABLE", "0") if plain_pages else None
+def _alone(work: Callable[..., Any], *arguments: Any, small_pages: bool = False) -> Any:
+    """In a process of its own. With `small_pages` that has no huge pages, as by PyTorch's default."""
+    start = partial(os.putenv, "THP_MEM_ALLOC_ENABLE", "0") if small_pages else None
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start) as pool:
         return pool.submit(work, *arguments).result()

@@ -16,7 +16,8 @@ from mmengine.registry import init_default_scope
 from mmengine.utils import import_modules_from_strings
 
 from ..apis.overlap import read_ahead
-from ..engine.checkpoint import plain
+from ..datasets.transforms import decoded_record
+from ..engine.checkpoint import as_plain_data
 from ..engine.dataset_wrappers import first_dataset_config
 from ..engine.runner import compile_parts
 from ..geometry import View
@@ -90,13 +91,13 @@ def _random_model(cfg: Config, load: Workload, device: str | None = None) -> Pre
     torch.manual_seed(0)
     if "num_views" in cfg.model.get("encoder", {}):
         cfg.model.encoder.num_views = len(load.cameras)
-    config, size = plain(cfg.model), first_dataset_config(cfg.test_dataloader)["input_size"]
+    config, size = as_plain_data(cfg.model), first_dataset_config(cfg.test_dataloader)["input_size"]
     detector = on_device(build_stored(config, Path(cfg.filename)), device).eval()
     return Predictor(cfg.filename, detector, config, size, load.cameras, load.ground)
 
 
 def _untune(detector: Any) -> None:
-    """As a plain program has it: float32, PyTorch's default memory layout, and nothing recomputed."""
+    """As untuned code has it: float32, PyTorch's default memory layout, and nothing recomputed."""
     detector.precision = "float32"
     for name, part in detector.named_modules():
         if name.endswith("backbone"):
@@ -115,9 +116,8 @@ def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stage
     found, people = locate(), len(load.crowds[0].positions)
     scores = found.pred_instances.scores if predictor.single_camera else found.pred_heatmap.ravel()
     passing = people * (1 if predictor.single_camera else CELLS_PER_PERSON)
-    predictor.threshold = float(
-        np.clip([*np.sort(scores)[::-1][: passing + 1], 0][: passing + 1][-1], 0, 0.999)
-    )
+    cut = np.sort(scores)[-passing - 1] if passing < len(scores) else 0
+    predictor.threshold = float(np.clip(cut, 0, 0.999))
     figures: dict[str, Any] = {"frame_ms": median_ms(locate, seconds), "peak_mb": peak_mb()}
     if stages:
         batches = read_ahead(predictor.prepare(load.images, load.cameras, load.ground) for _ in count())
@@ -152,11 +152,8 @@ def _training_step(cfg: Config, load: Workload, predictor: Predictor) -> Callabl
     pipeline = Compose(
         [step for step in reader["pipeline"] if step["type"] not in ("LoadViews", "RandomDropViews")]
     )
-    record = {
-        **{"views": tuple(map(View.of, load.cameras)), "images": load.images, "image_paths": ()},
-        **{"ground": load.ground, "sequence": "benchmark", "frame": 0, "time": 0.0},
-        **{"people": {"positions": load.crowds[0].positions}, "input_size": predictor.input_size},
-    }
+    record = decoded_record(tuple(map(View.of, load.cameras)), load.images, load.ground, predictor.input_size)
+    record["people"] = {"positions": load.crowds[0].positions}
     batches = cycle(
         [pseudo_collate([pipeline(record | {"rng": np.random.default_rng(seed)})]) for seed in range(3)]
     )

@@ -1,17 +1,17 @@
-"""What every reader shares."""
+"""What every reader shares, and the sampler that seeds its augmentation by run, epoch and frame."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mmengine.dataset import BaseDataset
+from mmengine.dataset import BaseDataset, DefaultSampler
 
 from ..errors import InputError
 from ..frames import FrameRanges
-from .image_cache import ImageCache, default_budget
-from .sampler import SeededIndex
+from ..registry import DATA_SAMPLERS
+from .view_images import ImageCache, default_budget
 
 
 class BEVDataset(BaseDataset):
@@ -79,3 +79,44 @@ class BEVDataset(BaseDataset):
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
         extras = {"input_size": self.input_size, "rng": np.random.default_rng(seed)}
         return self.pipeline(self.get_data_info(int(index)) | extras | {"read": self._cache.read})
+
+
+def numbered_files(folder: Path, suffixes: Sequence[str]) -> dict[int, Path]:
+    """The folder's files by the number in their name. Other files are passed over."""
+    if not folder.is_dir():
+        raise InputError(f"The folder {folder} is missing. Copy it in, or check --data-root.")
+    files: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if path.stem.isdecimal() and path.suffix.lower() in suffixes:
+            if int(path.stem) in files:
+                raise InputError(f"{files[int(path.stem)]} and {path.name} are the same frame. Remove one.")
+            files[int(path.stem)] = path
+    return files
+
+
+class SeededIndex(int):
+    """A dataset index that takes its augmentation's seed along to whichever worker loads it."""
+
+    seed: tuple[int, ...]
+
+    def __sub__(self, start: int) -> "SeededIndex":
+        """As ConcatDataset finds the index in one of its datasets."""
+        return seeded(int(self) - start, *self.seed)
+
+    def __mod__(self, length: int) -> "SeededIndex":
+        """As RepeatDataset does."""
+        return seeded(int(self) % length, *self.seed)
+
+
+def seeded(index: int, *seed: int) -> SeededIndex:
+    carrier = SeededIndex(index)
+    carrier.seed = (*seed, index)
+    return carrier
+
+
+@DATA_SAMPLERS.register_module()
+class SeededSampler(DefaultSampler):
+    """MMEngine's sampler, with draws that neither repeat each epoch nor replay after a resume."""
+
+    def __iter__(self) -> Iterator[int]:
+        return (seeded(index, self.seed, self.epoch) for index in super().__iter__())

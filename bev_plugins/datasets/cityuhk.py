@@ -11,9 +11,7 @@ from ..errors import InputError
 from ..geometry import View, bev_window
 from ..registry import DATASETS
 from .base import BEVDataset
-from .cityuhk_datalist import read_datalist
-from .cityuhk_occlusion import OcclusionTable
-from .cityuhk_scene import Still, read_scene
+from .cityuhk_files import OcclusionTable, Still, read_datalist, read_stills
 
 INNER_FOLDER = "CityUHK-X-BEV"
 DATALISTS = ("scene-mixed", "scene-split")
@@ -61,13 +59,13 @@ class CityUHKDataset(BEVDataset):
             raise InputError(f"{folder} has no scene_NNN.h5. Give --data-root a clone of CityUHK-X-BEV.")
         datalist = folder / f"{self.datalist}.datalist"
         if not datalist.exists():
-            read_scene(present[0])  # tells of the wrong folder, which is the likelier fault
+            read_stills(present[0])  # reports a wrong folder, which is the likelier fault
         listed = [
             (folder / f"scene_{scene:03d}.h5", index)
             for scene, index in read_datalist(datalist, self.split)
             if index in self.frames
         ]
-        scenes = {path: read_scene(path) for path in sorted({path for path, _ in listed} & set(present))}
+        scenes = {path: read_stills(path) for path in sorted({path for path, _ in listed} & set(present))}
         chosen = [(path, index) for path, index in listed if path in scenes]
         for path, index in chosen:
             if index >= len(scenes[path]):

@@ -1,6 +1,8 @@
 """One calibrated camera in MOTChallenge's layout, such as PETS09-S2L1 of 3D MOT 2015."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,15 @@ from ..errors import InputError
 from ..geometry import Camera, Ground, View, box_feet, read_tsai_camera
 from ..images import IMAGE_SUFFIXES
 from ..registry import DATASETS
-from .base import BEVDataset
-from .folders import numbered_files
-from .mot_labels import COLUMNS, mot_people, read_mot_labels
+from ..tables import read_table
+from .base import BEVDataset, numbered_files
 
 MARGIN = 2.0  # metres around the training labels
+COLUMNS = (
+    *("frame frameid framenumber", "id trackid personid"),
+    *("left bbleft", "top bbtop", "width bbwidth", "height bbheight"),
+    *("flag conf confidence", "x", "y", "z"),
+)
 
 
 @DATASETS.register_module()
@@ -124,3 +130,30 @@ def _parse_ground(ground: Mapping[str, Any]) -> Ground:
     except (KeyError, TypeError, ValueError):
         pass
     raise InputError(f"The dataset's ground is {ground}. Make it dict(x=(low, high), y=(low, high)) metres.")
+
+
+def read_mot_labels(path: Path) -> dict[int, dict[str, np.ndarray]]:
+    """The people of each frame that has a row in `gt.txt`, as `mot_people` gives them."""
+    frames: dict[int, dict[float, list[float]]] = defaultdict(dict)
+    table = read_table(path, COLUMNS)
+    for index, row in enumerate(table.numbers(*(column.split()[0] for column in COLUMNS)).tolist()):
+        place, (frame, person, _, _, width, height, *_) = table.place(index), row
+        if not (frame.is_integer() and person.is_integer() and frame >= 0 and 0 <= person < 2**53):
+            raise InputError(f"{place}: frame and id must be whole numbers from 0 up. Correct them.")
+        if min(width, height) <= 0:
+            raise InputError(f"{place}: the box is {width:g} x {height:g}. Give it a width and a height.")
+        if person in frames[int(frame)]:
+            raise InputError(f"{place}: frame {frame:.0f} already has id {person:.0f}. Remove one row.")
+        frames[int(frame)][person] = row
+    return {frame: mot_people(np.array(list(rows.values()))) for frame, rows in frames.items()}
+
+
+def mot_people(rows: np.ndarray) -> dict[str, np.ndarray]:
+    """From (N, 10) rows: `ids` and `ignore` (N,), `boxes` (N, 1, 4), and `positions` (N, 2) or NaN."""
+    corners, sizes, positions = rows[:, 2:4], rows[:, 4:6], rows[:, 7:9]
+    return {
+        "positions": np.where((positions == -1).all(1, keepdims=True), np.nan, positions),
+        "ids": rows[:, 1].astype(np.int64),
+        "ignore": rows[:, 6] == 0,
+        "boxes": np.column_stack([corners, corners + sizes])[:, None],
+    }

@@ -1,23 +1,79 @@
-"""Datasets in Wildtrack's layout."""
+"""Datasets in Wildtrack's layout: Wildtrack, MultiviewX, Terrace and rendered scenes."""
 
 import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import InputError
 from ..files import read_text
-from ..geometry import Camera, Ground, Lattice, View, read_opencv_camera
+from ..geometry import Camera, Ground, Lattice, View, read_opencv_camera, read_tsai_camera, tsai_camera
 from ..images import IMAGE_SUFFIXES
 from ..registry import DATASETS
-from .annotations import PositionCode, read_people
-from .base import BEVDataset
+from .base import BEVDataset, numbered_files
 from .camera_split import keep_half
-from .folders import numbered_files
+
+# EPFL CVLab's Tsai calibration, one column per camera. A clone of 3DROM has no calibration files.
+TERRACE_SENSOR = {"width": 720, "height": 576, "dpx": 0.023, "dpy": 0.023, "sx": 1}
+TERRACE_CALIBRATION = {
+    "focal": (20.161920, 19.529144, 19.903218, 20.047015),
+    "kappa1": (5.720865e-04, 5.184242e-04, 3.511557e-04, 4.347668e-04),
+    "cx": (366.514507, 360.228130, 355.506436, 349.154019),
+    "cy": (305.832552, 255.166919, 241.205640, 245.786168),
+    "tx": (-4844.1913843, -65.433635, 1978.2813424, 4673.7509054),
+    "ty": (551.09448682, 1594.811988, -940.27627332, -25.743341287),
+    "tz": (4966.7438357, 2113.640844, 12397.750058, 8415.5952460),
+    "rx": (1.9007833770, 1.9347282363, -1.8289537286, -1.8418460467),
+    "ry": (0.49730769727, -0.70418616982, 0.37748154985, -0.46728290805),
+    "rz": (0.18415452559, -0.23783238362, 3.0218614321, -3.0205552749),
+}
+
+
+@dataclass(frozen=True)
+class PositionCode:
+    """What `positionID` counts: rows of `shape[1]` points along x, `step` metres apart, from `origin`."""
+
+    origin: tuple[float, float]
+    step: float
+    shape: tuple[int, int]
+
+    def to_metres(self, codes: np.ndarray) -> np.ndarray:
+        rows, columns = np.divmod(codes, self.shape[1])
+        return np.column_stack([columns, rows]) * self.step + self.origin
+
+
+def read_people(path: Path, code: PositionCode, num_cameras: int) -> dict[str, np.ndarray]:
+    """`positions` (N, 2), `ids` (N,) and `boxes` (N, V, 4) of the people whom some camera sees."""
+    try:
+        people = json.loads(read_text(path))
+        if not isinstance(people, list):
+            raise TypeError("not a list of people")
+        ids = np.array([int(person["personID"]) for person in people], dtype=np.int64)
+        codes = np.array([int(person["positionID"]) for person in people], dtype=np.int64)
+        boxes = np.full((len(people), num_cameras, 4), np.nan)
+        for row, person in zip(boxes, people, strict=True):
+            for view in person["views"]:
+                if not 0 <= int(view["viewNum"]) < num_cameras:
+                    raise ValueError(f"viewNum {view['viewNum']} with {num_cameras} cameras")
+                row[int(view["viewNum"])] = view["xmin"], view["ymin"], view["xmax"], view["ymax"]
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is cut short or not JSON (line {error.lineno}). Copy it again.") from None
+    except KeyError as error:
+        raise InputError(f"{path}: a person has no {error}. Add it.") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{path} does not fit this dataset ({error}). Check --data-root.") from None
+    outside = codes[(codes < 0) | (codes >= code.shape[0] * code.shape[1])]
+    if len(outside):
+        raise InputError(f"{path}: positionID {outside[0]} is off this dataset's grid. Check --data-root.")
+    boxes[(boxes == -1).all(-1)] = np.nan  # a single -1 is a real coordinate
+    seen = np.isfinite(boxes).all(-1).any(-1)
+    return {"positions": code.to_metres(codes[seen]), "ids": ids[seen], "boxes": boxes[seen]}
 
 
 @dataclass(frozen=True)
@@ -162,3 +218,34 @@ class RenderedDataset(MultiviewDataset):
             return Site("Rendered", cameras, ground, code, float(site["fps"]), int(site["first_test_frame"]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged. Render the scene again.") from None
+
+
+@DATASETS.register_module()
+class TerraceDataset(MultiviewDataset):
+    """EPFL's Terrace (Fleuret, Berclaz, Lengagne and Fua, 2008), with the labels and split of 3DROM.
+
+    It reads the Terrace folder, or a whole clone of 3DROM.
+    """
+
+    IDENTITY_STEP = 25  # the ids of the frames in between do not carry over
+
+    def load_data_list(self) -> list[dict]:
+        if (self.root / "code" / "Terrace").is_dir():
+            self.root = self.root / "code" / "Terrace"
+        return super().load_data_list()
+
+    def read_site(self) -> Site:
+        cameras = [self._camera(index).resized((288, 360)) for index in range(4)]
+        code = PositionCode((-0.375, -1.375), 0.25, (44, 30))
+        return Site("Terrace", cameras, Ground((-0.5, 7.0), (-1.5, 9.5)), code, 25, 2516)
+
+    def is_scored(self, frame: int) -> bool:
+        return frame % 25 in (0, 10)
+
+    def _camera(self, index: int) -> Camera:
+        name, folder = f"C{index + 1}", self.root / "calibrations"
+        if folder.is_dir():
+            return read_tsai_camera(name, folder / f"terrace-tsai-c{index}.xml")
+        return tsai_camera(
+            name, TERRACE_SENSOR | {key: values[index] for key, values in TERRACE_CALIBRATION.items()}
+        )

@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..files import read_text
 from ..geometry import PITCH_LINES, Camera, box_feet, fit_camera
 from ..images import IMAGE_SUFFIXES, read_image
-from .folders import numbered_files
-from .mot_labels import COLUMNS, mot_people, read_mot_labels
+from .base import numbered_files
+from .mot import COLUMNS, mot_people, read_mot_labels
 
 FPS = 25.0
 LABEL_FLAGS = ("has_labeled_person", "has_labeled_pitch", "has_labeled_camera")  # the evaluator needs all

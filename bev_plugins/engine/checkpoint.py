@@ -1,24 +1,47 @@
 """`model.pth` and training checkpoints: tensors and plain data only. docs/formats.md lists the keys."""
 
+import inspect
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from mmengine import Config
 
 from ..errors import InputError
 from ..files import replacing
+from ..geometry import Camera, Ground
 from ..models.weights import read_weights_file
+from ..registry import MODELS
+from .dataset_wrappers import first_dataset_config
 
 FORMAT_VERSION = 1
+# Model options that leave the meaning of the weights alone.
+FREE_OPTIONS = {
+    *("init_cfg", "precision", "score_threshold", "nms_radius"),
+    *("norm_eval", "frozen_stages", "with_cp", "zero_init_residual"),
+    *("view_head", "loss_heatmap", "sigma", "offset_radius", "prior_logit", "assigner", "suppression"),
+    *("loss_score", "point_weight", "plain_last_layer", "pitch_weight", "height_weight", "true_pose_epochs"),
+    *("dropout", "num_queries", "camera"),
+}
+
+
+def describe_site(input_size: Sequence[int], cameras: Sequence[Camera], ground: Ground) -> dict[str, Any]:
+    """What a `model.pth` and an ONNX export both store of the footage that they were made for."""
+    return {
+        "input_size": input_size,
+        "cameras": [each.to_dict() for each in cameras],
+        "ground": asdict(ground),
+    }
 
 
 def write_checkpoint(path: Path, content: Mapping[str, Any]) -> None:
     saved = io.BytesIO()  # straight into a file, PyTorch would hide a full disk behind an error of its own
-    torch.save(plain(content), saved)
+    torch.save(as_plain_data(content), saved)
     with replacing(path) as draft:
         draft.write_bytes(saved.getbuffer())
 
@@ -54,16 +77,47 @@ def numbered_checkpoints(folder: Path, unit: str) -> dict[int, Path]:
     return {int(number): path for path, number in numbers.items() if number.isdecimal()}
 
 
-def plain(value: Any) -> Any:
+def as_plain_data(value: Any) -> Any:
     """As `weights_only` loading accepts it. Methods, which some schedulers keep, are left out."""
     if isinstance(value, type):  # a part given by its class
         return value.__name__
     if isinstance(value, Mapping):
         return {
-            key: plain(item) for key, item in value.items() if isinstance(item, type) or not callable(item)
+            key: as_plain_data(item)
+            for key, item in value.items()
+            if isinstance(item, type) or not callable(item)
         }
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [as_plain_data(item) for item in value]
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return value.detach().cpu() if isinstance(value, torch.Tensor) else value
+
+
+def check_same_model(path: Path, checkpoint: Mapping[str, Any], cfg: Config) -> None:
+    """Weights can fit a model that they were not trained in, as with other plane heights."""
+    trained, configured = (dict(_options(model, "model")) for model in (checkpoint["model"], cfg.model))
+    reader = first_dataset_config(cfg.train_dataloader)
+    trained["dataset.input_size"] = checkpoint.get("input_size")
+    configured["dataset.input_size"] = as_plain_data(reader.get("input_size"))
+    for key in trained | configured:
+        if trained.get(key) != configured.get(key):
+            then, now = (str(options.get(key)).replace(" ", "") for options in (trained, configured))
+            raise InputError(
+                f"{path} holds another model's weights: it was trained with {key}={then}, not {now}. "
+                "Use its own config, or add that to --cfg-options."
+            )
+
+
+def _options(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each dotted option that matters, with the defaults of those that a part was not given."""
+    if not isinstance(node, Mapping):
+        yield path, as_plain_data(node)
+        return
+    # By name alone: `MODELS.get` would import whatever a file's dotted type asks for.
+    part = MODELS.module_dict.get(str(node.get("type")))
+    parameters = inspect.signature(part).parameters.values() if part else ()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    for key, value in {**defaults, **node}.items():
+        if key not in FREE_OPTIONS:
+            yield from _options(value, f"{path}.{key}")

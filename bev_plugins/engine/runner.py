@@ -19,10 +19,9 @@ from ..files import NO_ROOM, read_text
 from ..models.precision import default_device, device_name
 from ..models.weights import load_strictly
 from ..registry import RUNNERS
-from .checkpoint import numbered_checkpoints, read_checkpoint, write_checkpoint
+from .checkpoint import check_same_model, numbered_checkpoints, read_checkpoint, write_checkpoint
 from .processes import join_process_group
 from .running_model import describe_model, detector_of
-from .same_model import check_same_model
 
 RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")

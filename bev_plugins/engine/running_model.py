@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from typing import Any
 
 from mmengine.hooks import EMAHook
@@ -11,7 +10,7 @@ from mmengine.runner import Runner
 
 from ..evaluation.samples import NO_CAMERA
 from ..geometry import Camera
-from .checkpoint import FORMAT_VERSION
+from .checkpoint import FORMAT_VERSION, describe_site
 from .dataset_wrappers import unwrapped
 
 
@@ -28,9 +27,7 @@ def describe_model(runner: Runner) -> dict[str, Any]:
         "state_dict": detector.state_dict(),
         "model": runner.cfg.model,
         "score_threshold": None if detector.needs_threshold else detector.score_threshold,
-        "input_size": datasets[0].metainfo["input_size"],
-        "cameras": [camera.to_dict() for camera in cameras],
-        "ground": asdict(datasets[0].get_data_info(0)["ground"]),
+        **describe_site(datasets[0].metainfo["input_size"], cameras, datasets[0].get_data_info(0)["ground"]),
         "fixed_cameras": all(_has_fixed_cameras(dataset, cameras) for dataset in datasets),
     }
 

@@ -74,9 +74,9 @@ def _pair_frames(
     truth: ScoredFile, result: ScoredFile, chosen: str | None, in_cells: bool
 ) -> tuple[list[list[_Pair]], list[str]]:
     """Each sequence's scored frames, and sentences on those and on the others."""
-    # Where either is a people.csv, a plain truth has no rows for the frames that nobody labelled.
+    # Where either is a people.csv, a generic truth has no rows for the frames that nobody labelled.
     is_people_csv = truth.path.suffix.lower() == ".csv" and not truth.is_whole
-    is_listed = truth.lists_frames or (truth.is_plain and (is_people_csv or result.lists_frames))
+    is_listed = truth.lists_frames or (truth.is_generic and (is_people_csv or result.lists_frames))
     sequences, unlabelled, left_out, untested = [], 0, 0, 0
     for true_rows, found_rows in _pair_sequences(truth, result, chosen is not None):
         _require_same_times(truth, result, true_rows, found_rows)

@@ -1,12 +1,15 @@
-"""MODA, MODP, precision and recall. Distances are in any one unit."""
+"""MODA, MODP, precision and recall, and the score threshold to report them at. Distances are in one unit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+
+THRESHOLDS = np.arange(5, 96) / 100
+TOLERANCE = 0.01  # one point of MODA
 
 
 class Frame(NamedTuple):
@@ -53,7 +56,7 @@ def match(people: np.ndarray, detections: np.ndarray, radius: float) -> Matches:
     """Pairs (N, 2) people and (M, 2) detections up to `radius` apart: most pairs, then least distance."""
     distances = cdist(people, detections)
     allowed = distances <= radius * (1 + 1e-9)
-    forbidden = 2 * radius * (min(distances.shape) + 1)  # dearer than all the allowed pairs together
+    forbidden = 2 * radius * (min(distances.shape) + 1)  # costlier than all the allowed pairs together
     rows, columns = linear_sum_assignment(np.where(allowed, distances, forbidden))
     kept = allowed[rows, columns]
     return Matches(rows[kept], columns[kept], distances[rows, columns][kept])
@@ -91,3 +94,25 @@ def detection_scores(frames: Iterable[tuple[Any, ...]], radius: float) -> dict[s
         "FP": false_alarms,
         "FN": misses,
     }
+
+
+def error_counts(frames: Sequence[tuple[Frame, np.ndarray]], radius: float) -> np.ndarray:
+    """Misses plus false alarms at each of `THRESHOLDS`, over frames and their detections' (M,) scores."""
+    errors = np.zeros(len(THRESHOLDS))
+    for frame, scores in frames:
+        kept = scores > THRESHOLDS[:, None]
+        _, distinct, which = np.unique(kept.sum(1), return_index=True, return_inverse=True)
+        outcomes = [judge(frame.keeping(mask), radius) for mask in kept[distinct]]
+        errors += np.array([len(outcome.misses) + len(outcome.false_alarms) for outcome in outcomes])[which]
+    return errors
+
+
+def choose_threshold(frames: Sequence[tuple[Frame, np.ndarray]], radius: float) -> float:
+    """One of the thresholds that score nearly as well as the best, which itself may be due to chance.
+
+    It is a quarter of the way up them, since a model is less confident on frames that it has not learnt.
+    """
+    errors = error_counts(frames, radius)
+    people = sum(len(frame.people) - np.count_nonzero(frame.ignored) for frame, _ in frames)
+    good = THRESHOLDS[errors <= errors.min() + TOLERANCE * people]
+    return float(good[len(good) // 4])

@@ -32,7 +32,7 @@ class ScoredFile:
         sequences: (R,) names, if the file gives any.
         unit: "px" or a key of METRES, if the file shows it. In the latter case the positions are metres.
         lists_frames: Whether an empty frame has a row too, so that a frame with none was not looked at.
-        is_plain: False for other tools' formats, in which a frame with no row is empty.
+        is_generic: False for other tools' formats, in which a frame with no row is empty.
     """
 
     path: Path
@@ -41,7 +41,7 @@ class ScoredFile:
     sequences: np.ndarray | None = None
     unit: str | None = None
     lists_frames: bool = False
-    is_plain: bool = True
+    is_generic: bool = True
 
     @property
     def is_whole(self) -> bool:
@@ -67,8 +67,8 @@ def read_scored_file(path: Path, is_truth: bool) -> ScoredFile:
     rate = re.search(r"frame ?rate:\s*([1-9]\d*\.?\d*)", "\n".join(table.notes), re.IGNORECASE)
     if rate and people.times is None:  # as PeTrack notes it
         people = replace(people, times=people.frames / float(rate[1]))
-    is_plain = "z" not in table.columns or (path.suffix.lower() == ".csv" and "left" not in table.columns)
-    return ScoredFile(path, people, ignored, _sequences(table), unit, lists_frames, is_plain)
+    is_generic = "z" not in table.columns or (path.suffix.lower() == ".csv" and "left" not in table.columns)
+    return ScoredFile(path, people, ignored, _sequences(table), unit, lists_frames, is_generic)
 
 
 def _sequences(table: Table) -> np.ndarray | None:

@@ -1,12 +1,56 @@
-"""BEV-Net's scores of social distance. Positions are metres in the world of `geometry.pitched_camera`."""
+"""BEV-Net's maps and scores of social distance, in metres in the world of `geometry.pitched_camera`."""
 
+import math
 from functools import cached_property
 
+import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..geometry import Camera, bev_window, height_and_pitch, with_pose
-from .risk import RISKY, density_map, density_peaks, local_risk
+
+SIGMA, REACH = 5, 15  # of the Gaussian that stands for a person, in cells
+PEAK_WINDOW, LOWEST_PEAK = 5, 1e-3
+SAFE_DISTANCE = 1.5  # metres
+RISKY = 1.8  # people within the safe distance
+
+
+def _squared_distances(radius: int) -> np.ndarray:
+    steps = np.arange(-radius, radius + 1) ** 2
+    return steps[:, None] + steps
+
+
+_GAUSSIAN = np.exp(-_squared_distances(REACH) / (2 * SIGMA**2)) * (_squared_distances(REACH) <= REACH**2)
+_GAUSSIAN /= _GAUSSIAN.sum()
+
+
+def density_map(coordinates: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """(H, W) people per cell, from (N, 2) columns and rows, which may be NaN or off the map.
+
+    As in BEV-Net, coordinates are cut towards zero, a cell holds one person at most, and what spills over
+    the map's edge is lost.
+    """
+    cells = np.trunc(coordinates)
+    cells = np.unique(cells[((cells >= 0) & (cells < shape[::-1])).all(1)].astype(int), axis=0)
+    padded = np.zeros(np.add(shape, 2 * REACH))
+    for column, row in cells.tolist():
+        padded[row : row + len(_GAUSSIAN), column : column + len(_GAUSSIAN)] += _GAUSSIAN
+    return padded[REACH:-REACH, REACH:-REACH]
+
+
+def density_peaks(density: np.ndarray) -> np.ndarray:
+    """(N, 2) columns and rows of the local maxima. Cells that tie all count, whatever the rounding."""
+    highest = cv2.dilate(density, np.ones((PEAK_WINDOW, PEAK_WINDOW), np.uint8))
+    return np.argwhere((density > LOWEST_PEAK) & (density >= highest - 1e-12))[:, ::-1]
+
+
+def local_risk(density: np.ndarray, cell: float) -> np.ndarray:
+    """(H, W) people within `SAFE_DISTANCE` of each cell of a density map whose cells are `cell` metres."""
+    radius = math.floor(SAFE_DISTANCE / cell)
+    if radius >= math.hypot(*density.shape):
+        return np.full_like(density, density.sum())
+    disc = (_squared_distances(radius) <= radius**2).astype(np.float64)
+    return cv2.filter2D(density, -1, disc, borderType=cv2.BORDER_CONSTANT)  # by FFT, for all but small discs
 
 
 def is_pitched(camera: Camera) -> bool:
@@ -32,7 +76,7 @@ def _or_origin(points: np.ndarray) -> np.ndarray:
     return points if len(points) else np.zeros((1, 2))
 
 
-class Crowd:
+class CrowdMap:
     """One side of the comparison: (N, 2) positions, mapped in the window of the camera that placed them.
 
     The map has the image's size, forward up. Positions that are NaN are dropped.
@@ -61,7 +105,7 @@ class Crowd:
         return float(self.density[self.risky].sum() / (self.density.size * self.cell**2))
 
 
-def social_scores(truth: Crowd, found: Crowd) -> dict[str, float]:
+def social_scores(truth: CrowdMap, found: CrowdMap) -> dict[str, float]:
     """One image's scores: metres, percent and (people / m^2)^2. Maps are compared cell by cell, unaligned."""
     both, either = np.count_nonzero(truth.risky & found.risky), np.count_nonzero(truth.risky | found.risky)
     return {

@@ -99,14 +99,8 @@ class TrackingMetric(FrameMetric):
         radius = self.radius or self.dataset_meta["match_radius"]
         for each in records:
             if "people" in each:
-                yield TrackedFrame(
-                    each["people"],
-                    each["person_ids"],
-                    each["positions"],
-                    each["ids"],
-                    radius,
-                    each["ignored"],
-                )
+                truth = each["people"], each["person_ids"]
+                yield TrackedFrame(*truth, each["positions"], each["ids"], radius, each["ignored"])
 
     def _write_files(
         self, folder: Path, suffix: str, sequences: Mapping[str, list[Record]], on_ground: bool

@@ -9,12 +9,11 @@ from .calibration.result import Calibration, PointPairs
 from .calibration.tsai import tsai_camera
 from .camera import Camera
 from .fitting import fit_camera
-from .ground import Ground, GroundGrid, Lattice, coverage
+from .ground import Ground, GroundGrid, Lattice, coverage, inside_regions
 from .lenses import FisheyeLens, Lens, OpenCVLens, TsaiLens
 from .pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES, PITCH_SEGMENTS
 from .pixels import apply_affine, box_feet, inside_image, resize_matrix
 from .pose import bev_window, height_and_pitch, pitched_camera, with_pose
-from .regions import inside_regions
 from .soccernet_camera import camera_from_soccernet, camera_to_soccernet, read_soccernet_camera
 from .view import View
 

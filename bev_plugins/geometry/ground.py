@@ -1,10 +1,11 @@
-"""The watched area, and the two ways of dividing it: a model's map and a benchmark's lattice."""
+"""The watched area, and the ways of dividing it: a model's map, a benchmark's lattice and polygons."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .camera import Camera
 
@@ -97,3 +98,19 @@ class Lattice:
 def coverage(cameras: Sequence[Camera], positions: np.ndarray) -> np.ndarray:
     """(...,): how many cameras see each of (..., 2) ground positions."""
     return np.sum([camera.project_plane(positions)[1] for camera in cameras], axis=0)
+
+
+def inside_regions(points: np.ndarray, regions: Sequence[ArrayLike]) -> np.ndarray:
+    """(N,): whether each of (N, 2) points is in, or on the edge of, any of the (P, 2) polygons."""
+    inside = np.zeros(len(points), bool)
+    for region in regions:
+        corners = np.asarray(region, np.float64)
+        if corners.shape[1:] != (2,) or len(corners) < 3:
+            raise ValueError(f"Each region must be (P, 2), with 3 corners or more, not {corners.shape}.")
+        starts = corners - points[:, None]
+        ends = np.roll(starts, -1, 1)
+        cross = starts[..., 0] * ends[..., 1] - starts[..., 1] * ends[..., 0]
+        dot = (starts * ends).sum(-1)
+        encircled = np.abs(np.arctan2(cross, dot).sum(1)) > np.pi
+        inside |= encircled | ((cross == 0) & (dot <= 0)).any(1)
+    return inside

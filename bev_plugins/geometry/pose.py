@@ -39,9 +39,5 @@ def bev_window(camera: Camera) -> Ground:
     (rows, columns), (height, pitch) = camera.size, height_and_pitch(camera)
     sin, cos = np.sin(pitch), np.cos(pitch)
     scale = height / (sin * (rows / 2 * cos + camera.cam2img[1, 1] * sin))
-    centre, half_depth, half_width = (
-        float(height * cos / sin),
-        float(scale * rows / 2),
-        float(scale * columns / 2),
-    )
+    centre, half_depth, half_width = height * cos / sin, scale * rows / 2, scale * columns / 2
     return Ground((centre - half_depth, centre + half_depth), (-half_width, half_width))

@@ -18,6 +18,7 @@ from .lenses import OpenCVLens
 
 FLIP_Z = np.array([1.0, 1.0, -1.0])
 ANGLES = ("pan_degrees", "tilt_degrees", "roll_degrees")
+DISTORTIONS = {"radial_distortion": 6, "tangential_distortion": 2, "thin_prism_distortion": 4}  # lengths
 
 
 def read_soccernet_camera(path: Path, name: str, size: tuple[int, int]) -> Camera:
@@ -37,12 +38,7 @@ def camera_from_soccernet(data: Mapping[str, Any], name: str, size: tuple[int, i
     if min(*focal, *half) <= 0:
         raise ValueError("the focal lengths and principal_point must be positive")
     radial, tangential, prism = (
-        _numbers(data.get(key, [0] * count), key, count).tolist()
-        for key, count in (
-            ("radial_distortion", 6),
-            ("tangential_distortion", 2),
-            ("thin_prism_distortion", 4),
-        )
+        _numbers(data.get(key, [0] * count), key, count).tolist() for key, count in DISTORTIONS.items()
     )
     if any(prism):
         raise ValueError("thin_prism_distortion must be zero")

@@ -12,10 +12,10 @@ from .crowd import Crowd
 from .figures import STRIPE_EDGES, Kit, athlete, ball, pick_colour
 from .football import PEOPLE, STEP, Passage, play
 from .gait import pose_runners
+from .optics import Sensor
 from .painting import paint_people, paint_shadows
 from .scenery import daylight
 from .seeds import stream
-from .sensor import Sensor
 from .stadium import Stadium
 
 HEIGHTS, SETBACKS, OFF_CENTRE = (12, 25), (20, 45), 6  # metres, of the camera
@@ -23,7 +23,7 @@ SPANS = (34, 46)  # metres across the picture, where the camera aims
 SMOOTHING = 0.9  # seconds
 LEAD = 1.0  # seconds of play before the clip
 SHIRTS = "f2f0ea f2f0ea 22242a 1c2c5c 2458c0 8fc0e8 d42a28 d42a28 7a2034 f0d028 ee7420 1f8a48 70409a f070a8"
-PLAIN_SHORTS = "f2f0ea 22242a 1c2c5c"
+NEUTRAL_SHORTS = "f2f0ea 22242a 1c2c5c"
 KIT_CONTRAST = 100  # the least distance between two shirts' RGB
 KITS = [0] * 10 + [1] * 10 + [2, 3, 4]  # by row of a passage
 
@@ -111,9 +111,9 @@ def _kits(rng: np.random.Generator) -> list[Kit]:
     """Five that can be told apart: two teams', two goalkeepers' and the referee's."""
     kits: list[Kit] = []
     while len(kits) < 5:
-        shirt, trim, plain = (pick_colour(rng, palette) for palette in (SHIRTS, SHIRTS, PLAIN_SHORTS))
+        shirt, trim, neutral = (pick_colour(rng, palette) for palette in (SHIRTS, SHIRTS, NEUTRAL_SHORTS))
         if all(np.linalg.norm(shirt - kit.shirt) > KIT_CONTRAST for kit in kits):
             style = rng.choice(list(STRIPE_EDGES)) if len(kits) < 2 and rng.random() < 0.3 else "plain"
-            shorts, socks = rng.choice([shirt, plain], 2)
+            shorts, socks = rng.choice([shirt, neutral], 2)
             kits.append(Kit(shirt, trim, shorts, socks, style))
     return kits

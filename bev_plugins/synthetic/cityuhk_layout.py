@@ -110,7 +110,9 @@ def _annotations(name: str, photos: Sequence[Photo]) -> str:
     rows = ["url,source,head,feet,type"]
     for index, photo in enumerate(photos):
         heads, feet = (points[:, ::-1] * STEPS_PER_PIXEL for points in (photo.heads, photo.feet))
-        for head, foot, hidden in zip(heads.astype(int).tolist(), feet.tolist(), photo.hidden, strict=True):
-            kind = "Estimation" if hidden else "Valid"
+        for head, foot, occluded in zip(
+            heads.astype(int).tolist(), feet.tolist(), photo.occluded, strict=True
+        ):
+            kind = "Estimation" if occluded else "Valid"
             rows.append(f'none,{name}_{index:04d}_Original.jpg,"{tuple(head)}","{tuple(foot)}",{kind}')
     return "\n".join(rows) + "\n"

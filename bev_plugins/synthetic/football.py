@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.pitch import HALF_LENGTH, HALF_WIDTH
-from .plane import gaps_between, to_xy
+from .crowd import gaps_between, to_xy
 
 STEP = 0.1  # seconds
 WARM_UP_STEPS = 30

@@ -1,4 +1,4 @@
-"""Lens distortion of whole pictures, so that everything else can be drawn for a pinhole."""
+"""What a camera's lens and sensor do to a picture, so that everything else can be drawn for a pinhole."""
 
 import cv2
 import numpy as np
@@ -8,6 +8,8 @@ from ..geometry import Camera, OpenCVLens, apply_affine, resize_matrix
 GRID_STEP = 8  # pixels between the points at which a lens is inverted
 WIDEST_RAY = 6.0  # tangent of the angle to the axis
 LARGEST_CANVAS = 2.0  # times the picture's width or height
+NOISE_LEVELS = 5
+NOISE_SHIFTS = 4096
 
 
 class Optics:
@@ -37,3 +39,16 @@ class Optics:
     def distort(self, image: np.ndarray) -> np.ndarray:
         """The camera's picture from the pinhole's. Pixels beyond the lens model's reach are black."""
         return image if self._maps is None else cv2.remap(image, *self._maps, cv2.INTER_LINEAR)
+
+
+class Sensor:
+    """For pictures of (H, W). `gains` are (3,), for RGB. Each frame's noise is cut from one stock."""
+
+    def __init__(self, size: tuple[int, int], rng: np.random.Generator) -> None:
+        self.gains = rng.uniform(0.92, 1.08) * rng.uniform(0.97, 1.03, 3)
+        self._noise = rng.integers(NOISE_LEVELS, size=3 * np.prod(size) + NOISE_SHIFTS, dtype=np.uint8)
+
+    def add_noise(self, image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Changes (H, W, 3) uint8 `image` in place, and returns it."""
+        noise = self._noise[rng.integers(NOISE_SHIFTS) :][: image.size]
+        return cv2.add(image, noise.reshape(image.shape), image)

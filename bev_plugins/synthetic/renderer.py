@@ -9,11 +9,10 @@ from ..geometry import Camera, Ground
 from .crowd import Crowd
 from .figures import figure
 from .gait import Bodies, pose
-from .optics import Optics
+from .optics import Optics, Sensor
 from .painting import covered_feet, paint_people, paint_shadows
 from .scenery import Scenery
 from .seeds import stream
-from .sensor import Sensor
 
 
 class Renderer:
@@ -32,12 +31,12 @@ class Renderer:
         bodies, rng = self._pose(crowd), stream(self.seed, "noise", crowd.frame)
         return [view.render(bodies, rng) for view in self._views]
 
-    def hidden_feet(self, crowd: Crowd) -> np.ndarray:
+    def occluded_feet(self, crowd: Crowd) -> np.ndarray:
         """(V, N): whose standing point is out of each camera's picture, or behind someone nearer."""
-        hidden = ~np.stack([camera.project_plane(crowd.positions)[1] for camera in self.cameras])
+        occluded = ~np.stack([camera.project_plane(crowd.positions)[1] for camera in self.cameras])
         if bodies := self._pose(crowd):
-            hidden |= [covered_feet(view.optics.pinhole, bodies) for view in self._views]
-        return hidden
+            occluded |= [covered_feet(view.optics.pinhole, bodies) for view in self._views]
+        return occluded
 
     def statures(self, ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """(N,) metres from sole to crown, standing."""

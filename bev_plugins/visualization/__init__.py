@@ -9,8 +9,8 @@ _MODULES = {
     "draw_inputs": "samples",
     "draw_result": "samples",
     "draw_tracks": "minimap",
-    "require_display": "window",
-    "show": "window",
+    "require_display": "canvas",
+    "show": "canvas",
 }
 __all__ = list(_MODULES)
 

@@ -79,7 +79,7 @@ def _with_pairs(panel: np.ndarray, pairs: PointPairs, scale: float) -> np.ndarra
 def draw_from_above(images: Sequence[np.ndarray], cameras: Sequence[Camera], ground: Ground) -> np.ndarray:
     """Each view warped onto the ground, after their mean. Marks on the ground should coincide."""
     grid = GroundGrid(ground, (ground.high - ground.low).max() / WARP_SIDE)
-    positions = grid.centres()[:: 1 if _y_down(cameras) else -1]
+    positions = grid.centres()[:: 1 if cameras[0].is_reflected else -1]
     warps, counts = [], np.zeros(grid.shape)
     for image, camera in zip(images, cameras, strict=True):
         pixels, seen = camera.project_plane(positions)
@@ -103,7 +103,7 @@ def draw_coverage(cameras: Sequence[Camera], ground: Ground) -> np.ndarray:
     counts = coverage(cameras, spots) * ground.contains(spots)
     most = max(counts.max(), 1)
     shades = np.append(0, np.linspace(0.9, 0.3, most)[::-1])
-    plan = GroundMap(shades[counts], grid, (MAP_SIDE, MAP_SIDE), y_down=_y_down(cameras))
+    plan = GroundMap(shades[counts], grid, (MAP_SIDE, MAP_SIDE), y_down=cameras[0].is_reflected)
     plan.draw(_outline(ground), AREA, 2)
     for x, y in (ground.low, ground.high):
         _write_beside(plan.image, f"{x:.10g}, {y:.10g}", plan.pixels(np.array([x, y])), AREA)
@@ -113,10 +113,6 @@ def draw_coverage(cameras: Sequence[Camera], ground: Ground) -> np.ndarray:
             draw_dots(plan.image, plan.pixels(place[None]), 5, WHITE)
             _write_beside(plan.image, camera.name, plan.pixels(place), WHITE)
     return stack([_key(shades), plan.image], 0)
-
-
-def _y_down(cameras: Sequence[Camera]) -> bool:
-    return cameras[0].is_reflected
 
 
 def _outline(ground: Ground) -> np.ndarray:

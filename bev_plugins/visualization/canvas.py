@@ -1,10 +1,14 @@
-"""Marks and layout. Points are (x, y) pixels, and those that are NaN are left out."""
+"""Marks, layout and the window. Points are (x, y) pixels, and those that are NaN are left out."""
 
 import math
+import os
+import sys
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+
+from ..errors import InputError
 
 Colour = tuple[int, int, int]
 PAPER: Colour = (24, 26, 32)
@@ -77,3 +81,15 @@ def stack(images: Sequence[np.ndarray], axis: int) -> np.ndarray:
         borders = (0, rest, gap, 0) if axis else (gap, 0, 0, rest)
         padded.append(cv2.copyMakeBorder(image, *borders, cv2.BORDER_CONSTANT, value=PAPER))
     return np.concatenate(padded, axis)
+
+
+def require_display() -> None:
+    """Without one, OpenCV would abort the process."""
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise InputError("--show needs a display. Use --show-dir to save the pictures instead.")
+
+
+def show(picture: np.ndarray, seconds: float) -> None:
+    """Waits that long, or for a key. With 0 it waits only for a key."""
+    cv2.imshow("bev_plugins", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+    cv2.waitKey(round(seconds * 1000))

@@ -9,7 +9,7 @@ import pytest
 from mmengine.runner import Runner
 
 from bev_plugins.datasets import CityUHKDataset, read_view_image
-from bev_plugins.datasets.cityuhk_datalist import read_datalist
+from bev_plugins.datasets.cityuhk_files import read_datalist
 from bev_plugins.errors import InputError
 from bev_plugins.images import read_image
 

@@ -5,8 +5,8 @@ from weakref import WeakSet
 import numpy as np
 import pytest
 
-from bev_plugins.datasets import image_cache
-from bev_plugins.datasets.image_cache import ImageCache
+from bev_plugins.datasets import view_images
+from bev_plugins.datasets.view_images import ImageCache
 from bev_plugins.errors import InputError
 from bev_plugins.images import write_image
 
@@ -48,8 +48,8 @@ def test_caches_share_a_quarter_of_the_jobs_memory(tmp_path, monkeypatch):
     (tmp_path / "slurm/job/memory.max").write_text("4000\n")
     (tmp_path / "own").write_text("0::/slurm/job/step\n")
     for name, value in dict(CGROUPS=tmp_path, OWN_CGROUPS=tmp_path / "own", _LIVING=WeakSet()).items():
-        monkeypatch.setattr(image_cache, name, value)
-    cache = ImageCache("ab", pixels=100, budget=image_cache.default_budget())
-    assert image_cache.default_budget() == 400
+        monkeypatch.setattr(view_images, name, value)
+    cache = ImageCache("ab", pixels=100, budget=view_images.default_budget())
+    assert view_images.default_budget() == 400
     del cache
-    assert image_cache.default_budget() == 1000
+    assert view_images.default_budget() == 1000

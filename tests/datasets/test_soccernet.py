@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bev_plugins.datasets import SoccerNetGSRDataset, SoccerNetTrackingDataset
-from bev_plugins.datasets.moving_camera import MovingCamera
+from bev_plugins.datasets.soccernet import MovingCamera
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import PITCH_AREA
 from tests.broadcast import SIZE, broadcast_camera, gsr_labels, write_clip, write_tracking_clip

@@ -11,8 +11,9 @@ import torch
 from bev_plugins.engine.config import load_config
 from bev_plugins.engine.launch import train
 from bev_plugins.geometry import Ground
-from bev_plugins.synthetic import ring_rig, walk, write_scene
+from bev_plugins.synthetic import ring_rig, walk
 from tests.helpers import run, weights
+from tests.sites import write_scene
 
 GROUND = Ground((-1.0, 5.0), (2.0, 7.0))
 JOINED = """

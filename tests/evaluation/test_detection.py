@@ -3,8 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from bev_plugins.evaluation.detection import Frame, detection_scores, match
-from bev_plugins.evaluation.threshold import choose_threshold
+from bev_plugins.evaluation.detection import Frame, choose_threshold, detection_scores, match
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
-from bev_plugins.evaluation.risk import density_map, density_peaks, local_risk
-from bev_plugins.evaluation.social import Crowd, chamfer, social_scores
+from bev_plugins.evaluation.social import (
+    CrowdMap,
+    chamfer,
+    density_map,
+    density_peaks,
+    local_risk,
+    social_scores,
+)
 from bev_plugins.geometry import Camera, View, pitched_camera, with_pose
 from tests.evaluation.single_camera import CAMERA, evaluate, result
 
@@ -24,7 +30,7 @@ def test_scores_agree_with_bev_net(reference):
             camera = pitched_camera(
                 "", (384, 512), (pose["fu"], pose["fv"]), pose["height_m"], pose["pitch_rad"]
             )
-            sides.append(Crowd(camera.to_plane(np.reshape(given[f"{side}_feet_uv"], (-1, 2))), camera))
+            sides.append(CrowdMap(camera.to_plane(np.reshape(given[f"{side}_feet_uv"], (-1, 2))), camera))
             peaks = np.reshape(expected[side]["peaks_world_xy"], (-1, 2))
             np.testing.assert_allclose(sides[-1].peaks, peaks, atol=1e-4, err_msg=case["name"])
             assert sides[-1].risky.sum() == expected[side]["mask_pixels"]

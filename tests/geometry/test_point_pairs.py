@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from bev_plugins.datasets.terrace import CALIBRATION, SENSOR
+from bev_plugins.datasets.multiview import TERRACE_CALIBRATION, TERRACE_SENSOR
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import (
     Camera,
@@ -73,7 +73,10 @@ def test_the_lens_is_found_too():
 
 
 def terrace():
-    tsai = [SENSOR | {key: values[index] for key, values in CALIBRATION.items()} for index in range(4)]
+    tsai = [
+        TERRACE_SENSOR | {key: values[index] for key, values in TERRACE_CALIBRATION.items()}
+        for index in range(4)
+    ]
     return [tsai_camera("a", each).resized((288, 360)) for each in tsai], GROUND
 
 

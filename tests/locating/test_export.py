@@ -13,8 +13,9 @@ from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
 from bev_plugins.locating.trained.loading import load_model, read_model
-from bev_plugins.synthetic import Renderer, walk, write_scene
+from bev_plugins.synthetic import Renderer, walk
 from tests.helpers import CHECKOUT, run
+from tests.sites import write_scene
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from bev_plugins.engine.checkpoint import plain
+from bev_plugins.engine.checkpoint import as_plain_data
 from bev_plugins.engine.config import load_config, shipped_configs
 from bev_plugins.errors import InputError
 from bev_plugins.locating.trained.loading import load_model, read_model
@@ -54,7 +54,7 @@ def test_a_file_that_names_a_retired_option_opens(tmp_path):
 def test_every_shipped_model_passes_the_vetting():
     for name in shipped_configs():
         if not name.endswith(("_multiviewx", "_terrace")):  # the same parts as on Wildtrack
-            assert _vetted(plain(load_config(name).model), name)["type"]
+            assert _vetted(as_plain_data(load_config(name).model), name)["type"]
 
 
 @pytest.mark.parametrize(

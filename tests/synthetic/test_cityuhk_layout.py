@@ -14,7 +14,7 @@ from bev_plugins.synthetic import (
     write_cityuhk_scene,
     write_cityuhk_splits,
 )
-from bev_plugins.synthetic.gathering import gather
+from bev_plugins.synthetic.stills import gather
 
 SIZE, FOCAL = (384, 512), (464.7012, 468.1444)
 
@@ -94,5 +94,5 @@ def test_feet_are_hidden_by_someone_nearer_or_by_the_frame():
     # The ray to (10, 0) passes 1.2 m above (8, 0), and 3 m above (5, 0).
     positions = [[10, 0], [8, 0], [5, 0], [10, 1], [3.5, 1]]
     crowd, nobody = follow({0: (range(5), positions), 1: ([], [])}, fps=1)
-    assert renderer.hidden_feet(crowd).tolist() == [[True, False, False, False, True]]
-    assert renderer.hidden_feet(nobody).shape == (1, 0)
+    assert renderer.occluded_feet(crowd).tolist() == [[True, False, False, False, True]]
+    assert renderer.occluded_feet(nobody).shape == (1, 0)

@@ -1,7 +1,4 @@
-from .drawing import DrawResultsHook
-from .outputs import OutputFilesHook
+from .outputs import DrawResultsHook, OutputFilesHook
 from .reproducibility import SteadyTrainingHook
 from .threshold import ScoreThresholdHook
 from .videos import DrawVideosHook
-
-__all__ = ["DrawResultsHook", "DrawVideosHook", "OutputFilesHook", "ScoreThresholdHook", "SteadyTrainingHook"]

@@ -1,6 +1,7 @@
-"""What a run leaves in its work folder."""
+"""What a run leaves: the files in its work folder, and pictures of the test frames."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,15 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from ...evaluation.result_files import picture_name
 from ...files import write_text
+from ...images import write_image
 from ...registry import HOOKS
+from ...structures import BEVDataSample
+from ...visualization import draw_result, require_display, show
 from ..checkpoint import numbered_checkpoints, write_checkpoint
-from ..running_model import averaged_weights, describe_model
+from ..dataset_wrappers import unwrapped
+from ..running_model import averaged_weights, describe_model, detector_of
 
 RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
 CHECKPOINTS = ("epoch_*.pth", "iter_*.pth", "best_*.pth", "last_checkpoint")
@@ -41,13 +47,13 @@ class OutputFilesHook(Hook):
         if self._makes_new_model:
             earlier += _results(folder)
         if earlier:
-            _shelve(runner, earlier)
+            _archive(runner, earlier)
 
     @master_only
     def after_train(self, runner: Runner) -> None:
         path = Path(runner.work_dir, "model.pth")
         if self._makes_new_model and path.exists():  # another run has finished here meanwhile
-            _shelve(runner, _results(path.parent))
+            _archive(runner, _results(path.parent))
         with averaged_weights(runner):
             write_checkpoint(path, describe_model(runner))
         runner.logger.info(f"Saved {path}")
@@ -67,11 +73,49 @@ def _results(folder: Path) -> list[Path]:
     return [folder / name for name in RESULTS if (folder / name).exists()]
 
 
-def _shelve(runner: Runner, paths: list[Path]) -> None:
-    shelf = Path(runner.work_dir, "earlier", runner.timestamp)
-    while shelf.exists():
-        shelf = shelf.with_name(f"{shelf.name}+")
-    shelf.mkdir(parents=True)
+def _archive(runner: Runner, paths: list[Path]) -> None:
+    archive = Path(runner.work_dir, "earlier", runner.timestamp)
+    while archive.exists():
+        archive = archive.with_name(f"{archive.name}+")
+    archive.mkdir(parents=True)
     for path in paths:
-        path.rename(shelf / path.name)
-    runner.logger.info(f"Moved an earlier run's files to {shelf}")
+        path.rename(archive / path.name)
+    runner.logger.info(f"Moved an earlier run's files to {archive}")
+
+
+@HOOKS.register_module()
+class DrawResultsHook(Hook):
+    """Saves each picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both.
+
+    Files are `FRAME.jpg`, or `SEQUENCE_FRAME.jpg` where the test set has several sequences.
+    """
+
+    def __init__(self, out_dir: str | None = None, wait_time: float | None = None) -> None:
+        if wait_time is not None:
+            require_display()
+        self.out_dir, self.wait_time = out_dir, wait_time
+
+    def before_test(self, runner: Runner) -> None:
+        dataset, detector = runner.test_dataloader.dataset, detector_of(runner)
+        self.several = len(_sequences(dataset)) > 1
+        if hasattr(detector, "keep_attention"):
+            detector.keep_attention = True
+
+    def after_test_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Sequence[BEVDataSample] = ()
+    ) -> None:
+        metainfo, detector = runner.test_dataloader.dataset.metainfo, detector_of(runner)
+        for sample in outputs:
+            grid = detector.view_transformer.grid(sample.ground) if "pred_heatmap" in sample else None
+            rules = metainfo["match_radius"], metainfo.get("area_only", False), metainfo.get("camera_source")
+            picture = draw_result(sample, grid, *rules)
+            if self.out_dir:
+                name = picture_name(sample.sequence, sample.frame, self.several)
+                write_image(Path(self.out_dir, name), picture)
+            if self.wait_time is not None:
+                show(picture, self.wait_time)
+
+
+def _sequences(dataset: Any) -> set[str]:
+    """From `data_list`, since `get_data_info` would copy each record, and may fit its camera."""
+    return {record["sequence"] for each in unwrapped(dataset) for record in each.data_list}

@@ -11,13 +11,13 @@ from mmengine.dist import all_gather_object, get_dist_info
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ...datasets.sampler import seeded
+from ...datasets.base import seeded
 from ...errors import InputError
+from ...evaluation.detection import THRESHOLDS, choose_threshold
 from ...evaluation.samples import frame_of
-from ...evaluation.threshold import THRESHOLDS, choose_threshold
 from ...frames import spread_evenly
 from ...registry import DATASETS, HOOKS
-from ..checkpoint import plain
+from ..checkpoint import as_plain_data
 from ..dataset_wrappers import unwrapped
 from ..running_model import averaged_weights, cameras_of, detector_of
 
@@ -32,7 +32,7 @@ class ScoreThresholdHook(Hook):
     The frames are augmented afresh, since the model is more confident on those it has learnt.
     It chooses after the last epoch, and before scoring weights from an earlier one, which it refuses to do
     on other frames than they were trained on.
-    It uses the dataset's cameras, so that the error of a predicted one does not sway the choice.
+    It uses the dataset's cameras, so that the error of a predicted one does not bias the choice.
     """
 
     priority = "NORMAL"  # after the statistics are shared, before the checkpoint is saved
@@ -77,8 +77,8 @@ class ScoreThresholdHook(Hook):
     def _datasets_of_checkpoint(self, runner: Runner) -> list[Any]:
         """The config's training data, if the loaded weights were trained on it."""
         datasets = unwrapped(DATASETS.build(runner.cfg.train_dataloader.dataset))
-        cameras = plain([camera.to_dict() for camera in cameras_of(datasets[0])])
-        # A checkpoint may have no digest. Its cameras then tell at least another site.
+        cameras = as_plain_data([camera.to_dict() for camera in cameras_of(datasets[0])])
+        # A checkpoint may have no digest. Its cameras then reveal at least a change of site.
         key, found = (
             ("labels_digest", _labels_digest(datasets))
             if "labels_digest" in self._loaded

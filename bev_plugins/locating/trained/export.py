@@ -5,12 +5,13 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ...engine.checkpoint import describe_site
 from ...errors import InputError, require_extra
 from ...files import replacing
 from ...frames import spread_evenly
@@ -70,10 +71,8 @@ def _description(predictor: Predictor) -> dict[str, Any]:
         "format_version": ONNX_FORMAT_VERSION,
         "model": predictor.config,
         "score_threshold": predictor.threshold,
-        "input_size": predictor.input_size,
         "feature_size": predictor.feature_size,
-        "cameras": [camera.to_dict() for camera in predictor.cameras],
-        "ground": asdict(predictor.ground),
+        **describe_site(predictor.input_size, predictor.cameras, predictor.ground),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...datasets.transforms import PackViews, ResampleViews
+from ...datasets.transforms import PackViews, ResampleViews, decoded_record
 from ...errors import InputError, did_you_mean
 from ...geometry import Camera, Ground, View
 from ...models import DenseBEVDetector
@@ -129,8 +129,7 @@ class Predictor:
             if image is not None or self.fixed_order
         ]
         views, pictures = zip(*shown, *[blind] * (self.fewest_views - len(shown)), strict=True)
-        record = {"views": views, "images": pictures, "input_size": self.input_size, "ground": ground}
-        record |= {"sequence": views[0].camera.name, "frame": frame, "time": time, "image_paths": ()}
+        record = decoded_record(views, pictures, ground, self.input_size) | {"frame": frame, "time": time}
         return {key: [value] for key, value in PackViews()(ResampleViews()(record)).items()}
 
     def blank(self) -> dict[str, Any]:

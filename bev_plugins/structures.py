@@ -3,7 +3,7 @@
 import numpy as np
 from mmengine.structures import BaseDataElement, InstanceData
 
-from ..geometry import Camera, Ground, View
+from .geometry import Camera, Ground, View
 
 
 class BEVDataSample(BaseDataElement):

@@ -76,29 +76,15 @@ def _annotations(renderer: Renderer, crowd: Crowd) -> list[dict[str, Any]]:
 
 
 def _write_calibration(folder: Path, camera: Camera) -> None:
-    distortion = np.array(astuple(camera.lens))[:, None]
-    _write_xml(
-        folder / "intrinsic_zero" / f"intr_{camera.name}.xml",
-        _matrix("camera_matrix", camera.cam2img),
-        _matrix("distortion_coefficients", distortion if distortion[5:].any() else distortion[:5]),
-    )
+    distortion = np.array(astuple(camera.lens), np.float64)[:, None]
+    file = cv2.FileStorage(".xml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    file.write("camera_matrix", camera.cam2img)
+    file.write("distortion_coefficients", distortion if distortion[5:].any() else distortion[:5])
+    write_text(folder / "intrinsic_zero" / f"intr_{camera.name}.xml", file.releaseAndGetString())
     # A reflection has no rotation vector. Its negative has one, and moves no pixel.
     world2cam = camera.world2cam * np.sign(np.linalg.det(camera.world2cam[:, :3]))
-    _write_xml(
-        folder / "extrinsic" / f"extr_{camera.name}.xml",
-        f"<rvec>{_numbers(Rotation.from_matrix(world2cam[:, :3]).as_rotvec())}</rvec>",
-        f"<tvec>{_numbers(world2cam[:, 3] * CENTIMETRES_PER_METRE)}</tvec>",
-    )
-
-
-def _write_xml(path: Path, *nodes: str) -> None:
-    write_text(path, "\n".join(['<?xml version="1.0"?>', "<opencv_storage>", *nodes, "</opencv_storage>\n"]))
-
-
-def _matrix(tag: str, values: np.ndarray) -> str:
-    shape = f"<rows>{values.shape[0]}</rows><cols>{values.shape[1]}</cols><dt>d</dt>"
-    return f'<{tag} type_id="opencv-matrix">{shape}<data>{_numbers(values)}</data></{tag}>'
-
-
-def _numbers(values: np.ndarray) -> str:
-    return " ".join(map(repr, values.ravel().tolist()))
+    vectors = Rotation.from_matrix(world2cam[:, :3]).as_rotvec(), world2cam[:, 3] * CENTIMETRES_PER_METRE
+    rvec, tvec = (" ".join(map(repr, vector.tolist())) for vector in vectors)
+    nodes = f"<rvec>{rvec}</rvec>\n<tvec>{tvec}</tvec>"  # bare numbers, as Wildtrack has them
+    text = f'<?xml version="1.0"?>\n<opencv_storage>\n{nodes}\n</opencv_storage>\n'
+    write_text(folder / "extrinsic" / f"extr_{camera.name}.xml", text)

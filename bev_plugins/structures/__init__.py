@@ -1,3 +1,0 @@
-from .sample import BEVDataSample
-
-__all__ = ["BEVDataSample"]
