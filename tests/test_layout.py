@@ -82,8 +82,8 @@ def test_nothing_is_mocked_and_only_upstream_patches():
 
 def test_help_and_evaluate_do_not_import_torch(tmp_path):
     (tmp_path / "gt.txt").write_text("0 1 1")
-    program = "import sys, bev_plugins.cli as c; c.main(['evaluate', 'gt.txt', 'gt.txt']); "
-    program += "exit('torch' in sys.modules)"
+    program = "import sys, bev_plugins.cli as c; assert c.main(['evaluate', 'gt.txt', 'gt.txt']) == 0; "
+    program += "assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 

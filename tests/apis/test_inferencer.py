@@ -1,4 +1,3 @@
-import time
 from dataclasses import replace
 
 import cv2
@@ -122,8 +121,7 @@ def test_reading_stays_one_frame_ahead(model, site, monkeypatch):
     stream = inferencer.stream()
     assert not prepared
     next(stream)
-    time.sleep(0.1)
-    stream.close()
+    stream.close()  # waits for the reader
     assert len(prepared) == 2
 
 

@@ -2,7 +2,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 import torch
@@ -32,9 +31,8 @@ def test_a_killed_run_resumes_to_the_same_weights(config, tmp_path):
         "--work-dir",
     ]
     subprocess.run([*command, tmp_path / "whole"], check=True)
-    with subprocess.Popen([*command, tmp_path / "killed"]) as process:
-        while not list(tmp_path.glob("killed/epoch_*.pth")) and process.poll() is None:
-            time.sleep(0.01)
+    with subprocess.Popen([*command, tmp_path / "killed"], stdout=subprocess.PIPE, text=True) as process:
+        assert any("Saving checkpoint at 2 epochs" in line for line in process.stdout)
         process.kill()
     assert not (tmp_path / "killed/model.pth").exists()
     moved = (tmp_path / "killed").rename(tmp_path / "moved")
@@ -102,9 +100,9 @@ def test_the_model_stays_off_the_mps_device_that_mmengine_reports(config, tmp_pa
 def test_a_second_run_keeps_the_first_ones_files(config, trained, tmp_path):
     folder = shutil.copytree(trained, tmp_path / "work")
     run("train", config, "--work-dir", folder, *SHORT)
-    (shelf,) = (folder / "earlier").iterdir()
+    (archive,) = (folder / "earlier").iterdir()
     for name in ("model.pth", "epoch_12.pth"):
-        assert (shelf / name).read_bytes() == (trained / name).read_bytes()
+        assert (archive / name).read_bytes() == (trained / name).read_bytes()
     assert not (folder / "epoch_12.pth").exists()
 
 
@@ -147,7 +145,7 @@ def test_a_config_in_the_work_folder_is_left_alone(config, tmp_path):
     assert mine.read_text().endswith("# a note")
 
 
-def test_resuming_an_earlier_epoch_shelves_the_later_ones(config, tmp_path):
+def test_resuming_an_earlier_epoch_archives_the_later_ones(config, tmp_path):
     run("train", config, "--work-dir", tmp_path, *SHORT, "train_cfg.max_epochs=3")
     run("train", config, "--work-dir", tmp_path, "--resume", tmp_path / "epoch_2.pth", *SHORT)
     assert {path.name for path in tmp_path.glob("earlier/*/*")} == {"epoch_3.pth", "model.pth"}

@@ -1,8 +1,8 @@
 """Against a camera that the test serves on the loopback interface."""
 
 import threading
-import time
 import traceback
+from collections import defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -38,6 +38,7 @@ class Handler(BaseHTTPRequestHandler):
                     data = cv2.imencode(".jpg", picture(self.server.number))[1].tobytes()
                     head = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(data)
                     self.wfile.write(head + data + b"\r\n")
+                    self.server.sent[name].release()
         else:
             self.send_error(401)
 
@@ -51,6 +52,7 @@ def server(monkeypatch):
     monkeypatch.setattr(stream, "RETRY", 0.05)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.live, server.number, server.done = {"a", "b"}, 1, threading.Event()
+        server.sent = defaultdict(lambda: threading.Semaphore(0))  # a count for each camera
         server.url = f"http://admin:{SECRET}@127.0.0.1:{server.server_port}/{{}}?token={SECRET}".format
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -74,7 +76,8 @@ def test_live_cameras_drop_out_reconnect_and_end(tmp_path, server, caplog, capfd
     instants = scene.instants()
     first = until(instants, {"a": 1, "b": 1})
     server.number = 2
-    time.sleep(0.4)
+    server.sent.clear()
+    assert all(server.sent["a"].acquire(timeout=30) for _ in range(41))  # at least 10 ms apart
     assert next(instants).frame >= first.frame + 9  # a slow caller loses frames, and does not lag
     server.live = {"a"}
     until(instants, {"a": 2})
