@@ -94,3 +94,13 @@ def test_upstream_models_still_run_and_absent_ops_say_so():
     assert [stage.shape[1] for stage in stages] == [64, 128, 256, 512]
     with pytest.raises(RuntimeError, match="needs compiled mmcv"):
         nms(torch.zeros(1, 4), torch.ones(1), 0.5)
+
+
+def test_importing_parts_alone_registers_every_part():
+    modules = [
+        ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
+        for path in (CHECKOUT / "bev_plugins").rglob("*.py")
+        if ".register_module()" in path.read_text()
+    ]
+    program = f"import sys, bev_plugins.parts; assert not (lost := set({modules}) - set(sys.modules)), lost"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,3 +1,4 @@
+from . import transforms
 from .base import BEVDataset, SeededSampler
 from .cityuhk import CityUHKDataset
 from .mot import MOTDataset
