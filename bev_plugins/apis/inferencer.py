@@ -11,8 +11,7 @@ from ..errors import InputError
 from ..footage.playback import Absences
 from ..geometry import Camera, Ground, bev_window
 from ..locating.trained.loading import load_model
-from ..scene import read_scene
-from ..scene.description import require_cameras
+from ..scene import read_scene, require_cameras
 from ..tracking import PointTracker
 from .overlap import read_ahead
 from .pictures import Pictures, fitted, named_images

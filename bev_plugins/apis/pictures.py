@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry import Camera
 from ..images import depth_of, read_levels, to_8_bits
-from ..scene.description import require_cameras
+from ..scene import require_cameras
 
 Picture = np.ndarray | str | PathLike[str]
 Pictures = Mapping[str, Picture | None] | Picture

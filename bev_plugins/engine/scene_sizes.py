@@ -10,7 +10,7 @@ from mmengine import Config
 
 from ..geometry import USUAL_STATURE, Camera, Ground, GroundGrid
 from ..registry import DATASETS
-from ..scene.description import scene_file
+from ..scene.scene_file import scene_path
 from .dataset_wrappers import LOADERS, dataset_configs
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
@@ -47,7 +47,7 @@ def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
 def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
     """Sets the `open_keys` from the training frames, if the scene is there."""
     readers = dataset_configs(cfg.train_dataloader.dataset).values()
-    if not cfg.get("from_scene") or not all(scene_file(each["data_root"]).exists() for each in readers):
+    if not cfg.get("from_scene") or not all(scene_path(each["data_root"]).exists() for each in readers):
         return
     datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]
     records = [dataset.get_data_info(index) for dataset in datasets for index in range(len(dataset))]

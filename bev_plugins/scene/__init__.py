@@ -1,8 +1,8 @@
 """A user's own site: the scene file, its footage and its labels. Needs no torch."""
 
 from ..footage import Instant
-from .description import require_cameras
-from .reading import read_scene
-from .scene import Scene
+from .camera_entry import CameraEntry
+from .scene import Scene, read_scene
+from .scene_file import SceneFile, require_cameras
 
-__all__ = ["Instant", "Scene", "read_scene", "require_cameras"]
+__all__ = ["CameraEntry", "Instant", "Scene", "SceneFile", "read_scene", "require_cameras"]

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from ..geometry import (
     share_of_picture,
 )
 from ..geometry.calibration.faults import STEEP
-from .scene import Scene
+
+if TYPE_CHECKING:
+    from .scene import Scene
 
 USUAL_HEIGHTS = 1.0, 15.0  # metres
 SMALL_IN_PICTURE = 0.1  # the share of the picture that shows the area
@@ -39,7 +42,7 @@ class Finding:
         return f"{'fault' if self.is_fault else 'warning'}: {self.text}"
 
 
-def diagnose(scene: Scene, has_all_cameras: bool = True) -> list[Finding]:
+def diagnose(scene: "Scene", has_all_cameras: bool = True) -> list[Finding]:
     """What is wrong with the cameras, the ground and the timing. Faults come first.
 
     Without all its cameras, a scene is not blamed for the ground or the time that the others would cover.
@@ -58,7 +61,7 @@ def diagnose(scene: Scene, has_all_cameras: bool = True) -> list[Finding]:
     return sorted(findings, key=lambda finding: not finding.is_fault)
 
 
-def refuse_faults(scene: Scene, has_all_cameras: bool) -> None:
+def refuse_faults(scene: "Scene", has_all_cameras: bool) -> None:
     """Raises the first fault. If there is none, logs the warnings."""
     for finding in diagnose(scene, has_all_cameras):
         if finding.is_fault:
@@ -136,7 +139,7 @@ def _unseen(cameras: list[Camera], ground: Ground) -> Iterator[Finding]:
         )
 
 
-def _timing(scene: Scene, has_all_cameras: bool) -> Iterator[Finding]:
+def _timing(scene: "Scene", has_all_cameras: bool) -> Iterator[Finding]:
     if not scene.spans:
         return
     firsts, lasts = np.array(sorted(scene.spans.values())).T

@@ -1,10 +1,14 @@
 """A user's site: calibrated cameras, and their footage on one clock."""
 
-from collections.abc import Container, Generator, Mapping, Sequence
+from collections.abc import Collection, Container, Generator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
 
 from ..footage import Footage, Instant
 from ..geometry import Calibration
-from .description import Description
+from .diagnosis import refuse_faults
+from .scene_file import DEFAULT_LABELS, SceneFile, scene_path
 
 
 class Scene:
@@ -19,13 +23,15 @@ class Scene:
     """
 
     def __init__(
-        self, description: Description, calibrations: Mapping[str, Calibration], footage: Footage
+        self, path: Path, file: SceneFile, calibrations: Mapping[str, Calibration], footage: Footage
     ) -> None:
-        self.path, self.ground, self.footage = description.path, description.ground, footage
-        self.labels, self.zones, self.calibrations = description.labels, description.zones, calibrations
+        self.path, self.ground, self.footage = path, file.require_calibration(), footage
+        self.labels = file.labels or path.absolute().with_name(DEFAULT_LABELS)
+        self.zones = {name: np.array(corners) for name, corners in file.zones.items()}
+        self.tracker: dict[str, float] = file.tracker.model_dump(exclude_none=True)
+        self.calibrations = calibrations
         self.cameras = tuple(each.camera for each in calibrations.values() if each.camera)
         self.fps, self.spans = footage.fps, footage.spans
-        self.tracker = description.tracker
 
     @property
     def frames(self) -> Sequence[int]:
@@ -36,3 +42,26 @@ class Scene:
 
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         return self.footage.image_paths(frames)
+
+
+def read_scene(
+    path: str | Path, names: Collection[str] | None = None, lenient: bool = False, checked: bool = True
+) -> Scene:
+    """Reads a scene file, or the scene.yaml of a folder, and opens what it names.
+
+    Args:
+        names: Keeps only these cameras. Frames keep their numbers.
+        lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
+        checked: Refuses what `check` calls a fault of the cameras, the ground or the timing.
+    """
+    file = SceneFile.load(path)
+    ground, footage = file.require_calibration(), file.open_footage(names, lenient)
+    calibrations = {
+        each.name: each.calibrate(footage.sizes[each.name], ground)
+        for each in sorted(file.cameras, key=lambda each: each.name)
+        if each.name in footage.sizes
+    }
+    scene = Scene(scene_path(path), file, calibrations, footage)
+    if checked:
+        refuse_faults(scene, has_all_cameras=len(calibrations) == len(file.cameras))
+    return scene

@@ -10,8 +10,7 @@ import yaml
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Conventions
 from bev_plugins.images import write_image
-from bev_plugins.scene import read_scene
-from bev_plugins.scene.description import read_description
+from bev_plugins.scene import SceneFile, read_scene
 from tests.helpers import CHECKOUT
 
 CASES = CHECKOUT / "tests/fixtures/calibration"
@@ -52,9 +51,9 @@ def test_the_keys_are_read_as_people_type_them(tmp_path):
     keys = dict(up="+Y", pose="Camera-to-World", pixel_origin="center", calibration_name="00", mirrored="Yes")
     for size in ([1920, 1080], "1920x1080", "1920 X 1080"):
         path = scene_of("rig-toml", tmp_path, calibrated_size=size, **keys)
-        entry = read_description(path).cameras[0].calibration
+        entry = SceneFile.load(path).cameras[0]
         expected = Conventions("00", (1080, 1920), "y", "camera_to_world", pixel_origin="centre")
-        assert entry.conventions == expected and entry.mirrored
+        assert entry.conventions() == expected and entry.mirrored
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,16 @@
+import inspect
 import traceback
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
-from bev_plugins.scene import read_scene
-from bev_plugins.scene.description import read_description
+from bev_plugins.scene import CameraEntry, SceneFile, read_scene
+from bev_plugins.tracking import PointTracker
 from tests.helpers import CHECKOUT
-from tests.sites import write_site
+from tests.sites import GROUND, write_site
 
 TEXT = """\
 ground: {x: [-0.5, 7.0], y: [-1.5, 9.5]}
@@ -29,31 +31,21 @@ def read(tmp_path):
     def read(old="", new=""):
         assert old in TEXT
         (tmp_path / "site.yaml").write_bytes(TEXT.replace(old, new).encode())
-        return read_description(tmp_path / "site.yaml")
+        return SceneFile.load(tmp_path / "site.yaml")
 
     return read
 
 
 def test_every_key_is_read(read, tmp_path):
     scene = read()
-    gate, north = scene.cameras
-    assert (scene.ground, scene.fps, scene.labels) == (
-        Ground((-0.5, 7), (-1.5, 9.5)),
-        25,
-        tmp_path / "people.csv",
-    )
-    assert scene.zones["door"].tolist() == [[0, 0], [2, 0], [2, 1.5]]
-    assert (*gate.source.location, gate.calibration.points, gate.calibration.unit) == (
-        tmp_path / "frames/gate",
-        tmp_path / "gate.csv",
-        0.001,
-    )
-    assert (north.calibration.files, north.source.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
+    north, gate = scene.cameras
+    assert (scene.ground, scene.fps, scene.labels) == (Ground((-0.5, 7), (-1.5, 9.5)), 25, None)
+    assert scene.zones == {"door": ((0, 0), (2, 0), (2, 1.5))}
+    assert (*gate.source, gate.points, gate.unit) == (tmp_path / "frames/gate", tmp_path / "gate.csv", "mm")
+    assert (north.calibration, north.offset) == ((tmp_path / "in.xml", tmp_path / "ex.xml"), 0.5)
+    assert list(scene.sources()) == ["gate", "north"]
     assert read("fps: 25", "labels: later.csv").labels == tmp_path / "later.csv"
-    assert (scene.tracker, read("fps: 25", "tracker: {speed: 4}").tracker) == ({}, {"speed": 4})
     assert read("fps: 25", "fps: 30000/1001").fps == 30000 / 1001
-    (tmp_path / "people.csv").touch()
-    assert read().labels == tmp_path / "people.csv"
 
 
 @pytest.mark.parametrize(
@@ -68,6 +60,8 @@ def test_every_key_is_read(read, tmp_path):
         ("0.5}", "'0,5', unit: }"),
         ("-0.5", "\N{MINUS SIGN}5e-1"),
         ("mm", "Millimetres"),
+        ("0.5}", "0.5, unit:, up: ~}"),
+        ("fps: 25", "fps: &rate !!int 25\ntracker:"),
     ],
 )
 def test_ordinary_variants_mean_the_same(read, old, new):
@@ -90,7 +84,20 @@ def test_names_stay_as_typed(read, name):
         ("fps: 25", "fps: 25\nFPS: 30", "line 3.*twice"),
         ("name: gate", "name: North", "two cameras are named"),
         ("fps: 25", "version: 2\nnew: key", "Upgrade"),
-        ("fps: 25", "fps: 0", "fps is 0"),
+        ("fps: 25", "fps: 0", "line 2: fps is 0"),
+        ("fps: 25", "Tracker:\n  speed: 2\n  Noise: 0", "line 4.*noise is 0"),
+        ("fps: 25", "tracker: {confirmation: -1}", "0 or more"),
+        ("fps: 25", "tracker: {survival: inf}", "not a plain number"),
+        ("fps: 25", "tracker: {sped: 1}", "Did you mean 'speed'"),
+        ("fps: 25", "fps: &a [*a]", "line 2.*aliases"),
+        (
+            "fps: 25",
+            "a0: &a0 x" + "".join(f"\na{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(12)),
+            "aliases",
+        ),
+        ("    source: frames/gate\n", "", "line 7: A camera needs 'source'"),
+        ("frames/gate", "\n    - a.mp4\n    - host:554/a", "line 10: this source is no file"),
+        ("[2, 1.5]", "\n    [2]", "line 5: A corner of zone 'door'"),
         ("fps: 25", "fps: .nan", "not a plain number"),
         ("7.0]", "7,5]", "decimal points"),
         ("0.5}", "0,5}", "comma"),
@@ -101,7 +108,7 @@ def test_names_stay_as_typed(read, name):
         ("[2, 1.5]", "[0, 2], [3, 2]", "'door' crosses itself"),
         ("unit: mm", "certificate: gate.pem", "for an https"),
         ("[2, 1.5]", "[2000, 1500]", "in metres"),
-        ("unit: mm", "unit: yards", "no unit 'yards'"),
+        ("unit: mm", "unit: yards", "line 10.*no unit 'yards'"),
         ("unit: mm", "calibration: a.xml", "either"),
         ("frames/gate", '"frames\\north"', "single quotes"),
         ("  - name", "\t- name", "line 7.*spaces"),
@@ -145,6 +152,72 @@ def test_a_mistyped_address_is_not_quoted(read, typed):
     with pytest.raises(InputError) as caught:
         read("source: north.mp4", typed)
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_an_address_is_not_shown_in_python(read):
+    address = "rtsp://me:hunter2@host/a"
+    scene = read("north.mp4", f"'{address}'")
+    assert scene.sources()["north"].location.url == address
+    shown = [repr(scene), str(scene), scene.model_dump(), scene.model_dump_json(), scene.sources()]
+    for change in (
+        lambda: CameraEntry(name=address, source=address),
+        lambda: CameraEntry(name="a", source=address, offset="soon"),
+        lambda: CameraEntry(name="a", source=Path(address).absolute()),
+        lambda: CameraEntry(name="a", source=address, points=Path(address).absolute()),
+        lambda: SceneFile(cameras=[{"source": address}]),
+        lambda: SceneFile(cameras=address),
+        lambda: SceneFile.model_validate(address),
+        lambda: setattr(scene, "labels", address),
+        lambda: setattr(scene, address, 1),
+    ):
+        with pytest.raises(InputError) as caught:
+            change()
+        shown += [caught.value, caught.value.__context__]
+    assert "hunter2" not in str(shown)
+
+
+def test_a_refused_edit_changes_nothing(read):
+    scene = read()
+    for owner, key, value, cause in [
+        (scene, "fps", 0, "fps is 0"),
+        (scene, "fsp", 5, "Did you mean 'fps'"),
+        (scene, "ground", Ground((20, 30), (0, 5)), "'door' lies outside"),
+        (scene, "cameras", scene.cameras * 2, "two cameras"),
+        (scene.cameras[0], "points", "a.csv", "either"),
+        (scene.tracker, "speed", float("nan"), "not a plain number"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            setattr(owner, key, value)
+    assert scene == read()
+
+
+def test_footage_opens_before_there_is_a_ground_or_a_calibration(tmp_path):
+    write_site(tmp_path, cameras=1, frames=2, size=(48, 80), video=False)
+    scene = SceneFile(fps=5, cameras=[CameraEntry(name="C1", source=tmp_path / "C1")])
+    assert [each.images["C1"].shape for each in scene.open_footage().instants()] == [(48, 80, 3)] * 2
+    with pytest.raises(InputError, match="line 1: A scene needs 'ground'"):
+        read_scene(scene.save(tmp_path / "new.yaml"))
+    scene.ground = GROUND
+    with pytest.raises(InputError, match="line 3: camera 'C1' needs either 'calibration' or 'points'"):
+        read_scene(scene.save())
+    scene.cameras[0].calibration, scene.tracker.speed = tmp_path / "C1.yml", 4
+    opened = read_scene(scene.save())
+    assert (opened.ground, opened.tracker, opened.labels) == (GROUND, {"speed": 4}, tmp_path / "people.csv")
+
+
+def test_the_tracker_takes_every_setting_and_no_other(read):
+    keys = list(inspect.signature(PointTracker).parameters)
+    settings = read("fps: 25", f"tracker: {dict.fromkeys(keys, 2)}").tracker.model_dump()
+    assert settings == dict.fromkeys(keys, 2)
+
+
+def test_the_folders_above_a_scene_may_have_any_name(tmp_path):
+    folder = tmp_path / "share:user=me@work\N{NO-BREAK SPACE}2"
+    folder.mkdir()
+    (folder / "scene.yaml").write_text(TEXT + "labels: new/people.csv")
+    scene = SceneFile.load(folder)
+    scene.cameras[1].offset = 1
+    assert SceneFile.load(scene.save()).sources()["gate"].location == (folder / "frames/gate",)
 
 
 def test_mangled_files_are_read_or_refused_in_one_line(read):
