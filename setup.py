@@ -24,6 +24,7 @@ setup(
     install_requires=["mmcv-lite==2.1.0", *(line for line in REQUIREMENTS if not line.startswith("#"))],
     extras_require={
         "onnx": ONNX,
+        "transformers": ["transformers>=5.0,<6", "timm>=1.0.20,<2", "torchvision"],  # torch fixes the last
         "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},

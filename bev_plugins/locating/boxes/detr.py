@@ -16,12 +16,12 @@ from ...models.encoders.transformer import layer_options, sine_positions, tokens
 from ...models.precision import default_device, has_bfloat16
 from ...models.preprocessor import IMAGENET_MEAN, IMAGENET_STD
 from ...models.weights import load_strictly, read_weights_file
+from .conventions import LOWEST_SCORE
 
 from mmdet.models.backbones import ResNet  # isort: skip
 from mmdet.models.layers import MLP, DetrTransformerDecoder, DetrTransformerEncoder  # isort: skip
 
 PERSON = 1  # COCO's class number
-LOWEST_SCORE = 0.1
 MEAN, DEVIATION = np.array([IMAGENET_MEAN, IMAGENET_STD], np.float32)
 
 # From Hugging Face's names to those of MMDetection's layers, applied in this order.
@@ -52,15 +52,14 @@ class PersonDetector(nn.Module):
         self.query_position_embeddings = nn.Embedding(100, 256)
         self.class_labels_classifier = nn.Linear(256, 92)
         self.bbox_predictor = MLP(256, 256, 4, 3)
-        weights = read_weights_file(path)
         with path.open("rb") as file:
             self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
         try:
-            load_strictly(self, _renamed(weights), path)
+            load_strictly(self, _renamed(read_weights_file(path)), path)
         except (InputError, KeyError):
             raise InputError(
-                f"{path} is not DETR with a ResNet-50 and COCO's classes. Give the model.safetensors of "
-                "facebook/detr-resnet-50, or of a model tuned from it."
+                f"{path} is damaged, or is not DETR with a ResNet-50 and COCO's classes. Give any other "
+                "model as its Hugging Face folder, as an ONNX file or as a function."
             ) from None
         self.eval().requires_grad_(False)
         fuse_conv_bn(self.backbone)
