@@ -100,6 +100,7 @@ TABLES = {
     ),
     "v5 of one class": ({"output": table(3 * CELLS, CENTRED, [0.5, 1], [0.4, 1])}, {}),
     "end to end": ({"output0": table(300, CORNERS, [0.9, 0], [0.5, 1])}, dict(names=NAMES)),
+    "end to end, with one name": ({"output0": table(9, CORNERS, [0.5, 3])}, dict(names={3: "worker"})),
     "RT-DETR": (
         {"output0": table(300, CENTRED, [0.9, 0], [0.5, 1])},
         dict(names=NAMES, head="RTDETRDecoder", fractions=True),
@@ -114,6 +115,8 @@ TABLES = {
 @pytest.mark.parametrize("layout", TABLES)
 def test_a_single_table_is_read(layout, tmp_path):
     outputs, options = TABLES[layout]
+    if "names" in options:
+        (tmp_path / "config.json").write_text("// another program's")
     assert not assert_finds_the_rectangle(save(tmp_path / "m.ONNX", outputs, **options)).scales
 
 
@@ -168,6 +171,7 @@ def test_a_hugging_face_export_follows_its_configs(logits, preprocessing, score,
         ({"output": table(100, CORNERS, [0.5, 1])}, dict(names=NAMES, fractions=True), "unknown layout"),
         ({"output": (np.zeros(1000), 0)}, {}, "unknown layout"),
         ({"dets": table(9, CORNERS, [0.5]), "labels": (np.zeros(9), 0)}, {}, "outputs dets, labels"),
+        (v8(PERSON), dict(names={7: "person"}), "3 classes, and people named as number 7"),
         (v8([0, 4, -2]), dict(names=NAMES), "scores outside 0 to 1"),
         (v8([*PERSON, 0.3]), dict(names=NAMES, task="obb"), r"unknown layout \(obb"),
         (v8([0.5, 0]), dict(names={0: "car", 1: "bus"}), "no class named 'person'"),

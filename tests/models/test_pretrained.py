@@ -2,16 +2,16 @@
 
 import re
 
+import numpy as np
 import pytest
 import torch
 from mmengine.model import BaseModule
 from safetensors.torch import save_file
 from torch import nn
 
-from bev_plugins.cli.label import DETECTOR
 from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
-from bev_plugins.locating.boxes.detr import load_detector
+from bev_plugins.locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from bev_plugins.models import PretrainedBackbone
 from bev_plugins.models.backbones.pretrained import find_weights
 from bev_plugins.models.weights import read_weights_file
@@ -109,18 +109,18 @@ def test_a_network_of_another_depth_is_refused(stored, built, stages, tmp_path):
 
 
 def test_a_deeper_detr_is_refused(tmp_path):
-    weights = read_weights_file(find_weights(DETECTOR, ""))
+    weights = read_weights_file(find_weights(DEFAULT_DETECTOR, ""))
     extra = {
         key.replace("layer3.5", "layer3.6"): weights[key].clone() for key in weights if "layer3.5" in key
     }
     save_file(weights | extra, tmp_path / "deeper.safetensors")
     with pytest.raises(InputError, match="is not DETR with a ResNet-50"):
-        load_detector(str(tmp_path / "deeper.safetensors"))
+        load_detector(tmp_path / "deeper.safetensors").detect(np.zeros((64, 64, 3), np.uint8), (64, 64))
 
 
 def test_every_default_download_is_pinned_to_a_commit():
     texts = [path.read_text() for path in CHECKOUT.glob("configs/**/*.py")]
-    addresses = re.findall(r'hf://[^"\s]+', " ".join([DETECTOR, *texts]))
+    addresses = re.findall(r'hf://[^"\s]+', " ".join([DEFAULT_DETECTOR, *texts]))
     assert len(addresses) >= 5
     assert all(re.fullmatch(r"hf://[\w.-]+/[\w.-]+@[0-9a-f]{40}", address) for address in addresses)
 

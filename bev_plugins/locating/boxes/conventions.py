@@ -100,7 +100,7 @@ def person_classes(names: Mapping[Any, Any], count: int | None, source: object) 
     if people := [int(key) for key, name in names.items() if str(name).strip().lower() in PERSON_NAMES]:
         return people
     if count == 1:
-        return [0]
+        return [int(next(iter(names), 0))]
     if has_names(names):
         raise InputError(f"{source} has no class named 'person'. {USE_A_FUNCTION}")
     if count in COCO_PERSON:

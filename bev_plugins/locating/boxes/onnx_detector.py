@@ -47,9 +47,8 @@ class OnnxDetector(Detector):
         folder = (
             folder.parent if folder.name == "onnx" and not (folder / CONFIG_NAMES[0]).exists() else folder
         )
-        config, self.preprocessing = (read_config(folder / name) for name in CONFIG_NAMES)
         self.names = names if isinstance(names, dict) else dict(enumerate(names))
-        self.names = self.names or config.get("id2label", {})
+        self.names = self.names or read_config(folder / CONFIG_NAMES[0]).get("id2label", {})
         self.path, self.device, weights = path, device, model.graph.initializer
         parts = {each.value for tensor in weights for each in tensor.external_data if each.key == "location"}
         self.fingerprint = digest(
@@ -75,6 +74,7 @@ class OnnxDetector(Detector):
             self.people = person_classes(self.names, next(heads, None), path)
             self._read = self._rt_detr
         elif extras in ([], ["pixel_mask"]) and {"logits", "pred_boxes"} <= {*outputs}:
+            self.preprocessing = read_config(folder / CONFIG_NAMES[1])
             if not (self.names and self.preprocessing):
                 raise InputError(
                     f"{path} needs its model's {' and '.join(CONFIG_NAMES)}. Put them beside it."
@@ -150,7 +150,10 @@ class OnnxDetector(Detector):
     def _person_scores(self, columns: np.ndarray) -> np.ndarray:
         """(N,) from a column for each class, which masks or keypoints may follow."""
         has_more = self.metadata.get("task") in ("segment", "pose")
-        scores = columns[:, self._people(None if has_more else columns.shape[1])].max(1)
+        people = self._people(None if has_more else columns.shape[1])
+        if max(people) >= columns.shape[1]:
+            raise self._unknown(f"{columns.shape[1]} classes, and people named as number {max(people)}")
+        scores = columns[:, people].max(1)
         if ((scores < 0) | (scores > 1)).any():
             raise self._unknown("scores outside 0 to 1")
         return scores
