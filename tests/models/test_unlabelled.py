@@ -17,6 +17,11 @@ from tests.models.test_methods import narrow
 
 LABELLED = Ground((-1.0, 1.1), GROUND.y)
 PEOPLE = np.array([[0.1, 3.1], [2.6, 4.1]])  # the second was added beyond the labelled ground
+NOBODY = PEOPLE[:0]
+
+
+def sample_of(labelled, people=NOBODY):
+    return BEVDataSample(metainfo={"labelled_ground": labelled}, gt_instances=InstanceData(positions=people))
 
 
 def batch_of(views, people=PEOPLE, labelled=LABELLED):
@@ -67,18 +72,17 @@ def test_a_ground_that_is_all_labelled_is_learnt_to_its_edges(name):
 
 @pytest.mark.parametrize(("name", "layer"), [("booster_shot_terrace", "heatmaps"), ("mvdet_terrace", "maps")])
 def test_the_views_learn_no_feet_off_the_labelled_ground(name, layer):
-    model, batch = narrow(name), batch_of(4, PEOPLE[:1])
+    model, batch = narrow(name), batch_of(4, NOBODY)
     (gradient,), _ = gradients(model, batch, getattr(model.view_head, layer))
     for feet, view in zip(gradient[:, 0], batch["data_samples"][0].views, strict=True):
         positions = view.camera.to_plane(cell_centres(view, feet.shape))
         outside = np.isfinite(positions).all(2) & ~LABELLED.contains(positions)
-        assert outside.sum() > 20 and np.count_nonzero(feet[outside]) <= 1  # the person's own cell
+        assert outside.sum() > 20 and not feet[outside].any()
     assert np.count_nonzero(gradient[:, 0]) > 4
 
 
 def test_neither_branch_of_one_camera_learns_background_off_the_labelled_ground():
-    model, batch = single_camera_model(), batch_of(1, PEOPLE[:1])
-    model.image_branch.head.suppression = None
+    model, batch = single_camera_model(), batch_of(1, NOBODY)
     (view,) = batch["data_samples"][0].views
     branches = model.image_branch, model.bev_branch
     layers = [layer for each in branches for layer in (each.decoder.heatmap, each.head)]
@@ -86,12 +90,10 @@ def test_neither_branch_of_one_camera_learns_background_off_the_labelled_ground(
 
     outside = ~LABELLED.contains(view.camera.to_plane(cell_centres(view, (8, 12))))
     on_ground = np.isfinite(view.camera.to_plane(cell_centres(view, (8, 12)))).all(2)
-    assert np.count_nonzero(image_map[0, 0][outside & on_ground]) <= 1 < np.count_nonzero(image_map)
+    assert image_map.any() and not image_map[0, 0][outside & on_ground].any()
     feet = view.camera.to_plane(outputs[1][1][-1, 0].detach().numpy() * (96, 64) - 0.5)
     off = np.isfinite(feet).all(1) & ~LABELLED.contains(feet)
-    assert off.sum() > 20 and np.count_nonzero(image_scores[-1, 0, off]) <= 1 < np.count_nonzero(
-        image_scores[-1]
-    )
+    assert off.sum() > 20 and image_scores[-1].any() and not image_scores[-1, 0, off].any()
 
     # The map's 48 rows run from x = 3 down to -1, so row 22 holds x = 1.1.
     assert not bev_map[0, 0, :23].any() and bev_map[0, 0, 23:].all()
@@ -100,7 +102,7 @@ def test_neither_branch_of_one_camera_learns_background_off_the_labelled_ground(
 
 
 def test_no_feet_off_the_labelled_ground_fall_in_a_cell_that_is_learnt_as_empty():
-    rng, sample = np.random.default_rng(0), BEVDataSample(metainfo={"labelled_ground": LABELLED})
+    rng, sample = np.random.default_rng(0), sample_of(LABELLED)
     for _ in range(20):
         camera = Camera.looking_at("", (240, 320), (*rng.uniform(-6, -3, 2), rng.uniform(2, 6)), (0, 3, 0), 1)
         zoom = rng.uniform(0.7, 1.5)
@@ -117,9 +119,25 @@ def test_no_feet_off_the_labelled_ground_fall_in_a_cell_that_is_learnt_as_empty(
 
 def test_the_sky_and_the_padding_are_background():
     camera = Camera.looking_at("", (64, 64), (0, -9, 2), (0, 0, 2), 1)  # level: the horizon is at row 31.5
-    sample = BEVDataSample(metainfo={"labelled_ground": Ground((50, 51), (0, 1))})
+    sample = sample_of(Ground((50, 51), (0, 1)))
     unlabelled = unlabelled_in_view(sample, View.of(camera).moved(np.eye(3), (64, 96)), (8, 12), 0.0)
     assert unlabelled[4:, :8].all() and not unlabelled[:3].any() and not unlabelled[:, 9:].any()
+
+
+@pytest.mark.parametrize(
+    ("size", "rows", "columns"), [((100, 100), (54, 90), (56, 64)), ((10, 10), (5, 9), (6, 7))]
+)
+def test_a_labelled_persons_body_is_background_wherever_it_reaches(size, rows, columns):
+    """100 pixels a metre at the person, who spans columns 282 to 322 of 500, and rows 270 to 450."""
+    camera = Camera.looking_at("", (500, 500), (0, -5, 2), (0, 0, 2), 2 * np.arctan(0.5))
+    ground, view = Ground((50, 51), (0, 1)), View.of(camera)
+    empty, occupied = (
+        unlabelled_in_view(sample_of(ground, people), view, size, 0.0)
+        for people in (NOBODY, np.array([[0.52, 0.0], [0.0, -9.0]]))  # the second is behind the camera
+    )
+    expected = np.zeros(size, bool)
+    expected[slice(*rows), slice(*columns)] = True
+    assert np.array_equal(empty & ~occupied, expected)
 
 
 def test_a_sample_with_no_labelled_ground_is_learnt_everywhere():

@@ -29,14 +29,24 @@ def unlabelled_on_ground(
 def unlabelled_in_view(sample: BEVDataSample, view: View, size: Sequence[int], height: float) -> np.ndarray:
     """(h, w) of the view's map of that `size`, for the body point that is `height` metres up.
 
-    Nobody can stand in the padding or beyond the horizon, so those are known to be empty.
+    Nobody can stand in the padding or beyond the horizon, and a labelled person's body hides the ground
+    behind it. Those stay background, or else knees would pass for the feet of somebody farther away.
     """
     if "labelled_ground" not in sample:
         return np.zeros(size, bool)
-    pixels = apply_affine(np.linalg.inv(view.unit_matrix()), 2 * _corners(size) / size[::-1] - 1)
+    to_cells = view.resized((size[0], size[1])).ori2input
+    pixels = apply_affine(np.linalg.inv(to_cells), _corners(size) - 0.5)
     positions = view.camera.to_plane(pixels, height)
     outside = np.isfinite(positions).all(-1) & ~sample.labelled_ground.contains(positions)
-    return _any_corner(outside) & _any_corner(inside_image(pixels, view.camera.size))
+    unlabelled = _any_corner(outside) & _any_corner(inside_image(pixels, view.camera.size))
+    boxes = apply_affine(to_cells, view.camera.person_boxes(sample.gt_instances.positions).reshape(-1, 2, 2))
+    for box in np.sort(boxes[np.isfinite(boxes).all((1, 2))], axis=1):
+        # The cells whose centres it covers; if it is too thin for that, the one nearest to its middle.
+        middle = np.rint(box.mean(0))
+        ends = np.minimum(np.ceil(box[0]), middle), np.maximum(np.floor(box[1]), middle) + 1
+        (left, top), (right, bottom) = np.clip(ends, 0, size[::-1]).astype(np.int64)
+        unlabelled[top:bottom, left:right] = False
+    return unlabelled
 
 
 def without_unlabelled(
