@@ -9,6 +9,8 @@ from bev_plugins.engine.config import load_config
 from bev_plugins.evaluation.detection import detection_scores
 from bev_plugins.evaluation.samples import frame_of
 from bev_plugins.geometry import Camera, Ground, View, apply_affine
+from bev_plugins.models import BEVPointHead
+from bev_plugins.models.decoders.queries import PointTargets, Queries
 from bev_plugins.models.losses.unlabelled import unlabelled_in_view
 from bev_plugins.registry import MODELS
 from bev_plugins.structures import BEVDataSample
@@ -101,6 +103,17 @@ def test_neither_branch_of_one_camera_learns_background_off_the_labelled_ground(
     assert (rows < 23).any() and np.array_equal(bev_scores[0, 0] != 0, rows >= 23)
 
 
+def test_a_confident_query_on_unlabelled_ground_does_not_take_a_nearer_querys_person():
+    head = BEVPointHead(4, dict(type="HungarianPointAssigner"), dict(type="FocalLoss"))
+    prior = torch.tensor([[-1.0, 9.0]], requires_grad=True)
+    queries = Queries(torch.zeros(1, 1, 2, 4), torch.tensor([[[0.3, 0.5], [0.7, 0.5]]]), (1, 2), prior)
+    targets = PointTargets(np.array([[0.32, 0.5]]), np.array([False]), np.array([[False, True]]))
+    losses = head.loss(queries, [targets])
+    losses["score"].backward()
+    assert losses["point"].item() == pytest.approx(2.5 * 0.02, 1e-3)
+    assert prior.grad[0, 0] < 0 and prior.grad[0, 1] == 0
+
+
 def test_no_feet_off_the_labelled_ground_fall_in_a_cell_that_is_learnt_as_empty():
     rng, sample = np.random.default_rng(0), sample_of(LABELLED)
     for _ in range(20):
@@ -125,11 +138,11 @@ def test_the_sky_and_the_padding_are_background():
 
 
 @pytest.mark.parametrize(
-    ("size", "rows", "columns"), [((100, 100), (54, 90), (56, 64)), ((10, 10), (5, 9), (6, 7))]
+    ("size", "rows", "columns"), [((100, 100), (54, 91), (56, 64)), ((10, 10), (5, 10), (6, 7))]
 )
 def test_a_labelled_persons_body_is_background_wherever_it_reaches(size, rows, columns):
-    """100 pixels a metre at the person, who spans columns 282 to 322 of 500, and rows 270 to 450."""
-    camera = Camera.looking_at("", (500, 500), (0, -5, 2), (0, 0, 2), 2 * np.arctan(0.5))
+    """100 pixels a metre at the person, who spans columns 282 to 322 of 500, and rows 271 to 451."""
+    camera = Camera.looking_at("", (500, 500), (0, -5, 2.01), (0, 0, 2.01), 2 * np.arctan(0.5))
     ground, view = Ground((50, 51), (0, 1)), View.of(camera)
     empty, occupied = (
         unlabelled_in_view(sample_of(ground, people), view, size, 0.0)

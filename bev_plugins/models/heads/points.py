@@ -96,9 +96,13 @@ class BEVPointHead(nn.Module):
         wanted = np.zeros(points.shape, np.float32)
         for place in np.ndindex(active.shape[:2]):
             target, free = targets[place[1]], np.flatnonzero(active[place])
-            scaled = host_points[place][free] * unit
-            chosen = free[self.assigner.assign(host_logits[place][free], scaled, target.points * unit)]
-            weight[place][target.is_unlabelled(host_points[place])] = 0
+            unlabelled = target.is_unlabelled(host_points[place])
+            # No loss keeps those queries' scores down, and a high one would win a person far from it.
+            bids = np.where(unlabelled, np.minimum(host_logits[place], PRIOR_LOGIT), host_logits[place])
+            chosen = free[
+                self.assigner.assign(bids[free], host_points[place][free] * unit, target.points * unit)
+            ]
+            weight[place][unlabelled] = 0
             weight[place][chosen] = matched[place][chosen] = ~target.ignore
             wanted[place][chosen] = target.points
         people = reduce_mean(logits.new_tensor(sum((~target.ignore).sum() for target in targets))).clamp(

@@ -41,9 +41,9 @@ def unlabelled_in_view(sample: BEVDataSample, view: View, size: Sequence[int], h
     unlabelled = _any_corner(outside) & _any_corner(inside_image(pixels, view.camera.size))
     boxes = apply_affine(to_cells, view.camera.person_boxes(sample.gt_instances.positions).reshape(-1, 2, 2))
     for box in np.sort(boxes[np.isfinite(boxes).all((1, 2))], axis=1):
-        # The cells whose centres it covers; if it is too thin for that, the one nearest to its middle.
-        middle = np.rint(box.mean(0))
-        ends = np.minimum(np.ceil(box[0]), middle), np.maximum(np.floor(box[1]), middle) + 1
+        # The cells whose centres it covers, and those that its axis passes through.
+        axis = np.rint([[box[:, 0].mean(), row] for row in box[:, 1]])
+        ends = np.minimum(np.ceil(box[0]), axis[0]), np.maximum(np.floor(box[1]), axis[1]) + 1
         (left, top), (right, bottom) = np.clip(ends, 0, size[::-1]).astype(np.int64)
         unlabelled[top:bottom, left:right] = False
     return unlabelled
