@@ -190,7 +190,7 @@ def test_bad_options_and_empty_footage_are_refused(site, detector, out, refusal)
 def test_long_footage_is_sampled_evenly(site):
     for names, count in ((None, 300), (["C1"], 550)):
         scene = read_scene(site.path, names)
-        scene.frames = range(90_000)
+        scene.footage.frames = range(90_000)
         frames = choose_frames(scene, None, None)
         assert (len(frames), frames[0], frames[-1]) == (count, 0, 89_999)
         assert np.ptp(np.diff(frames)) <= 1

@@ -138,15 +138,15 @@ def test_the_sky_and_the_padding_are_background():
 
 
 @pytest.mark.parametrize(
-    ("size", "rows", "columns"), [((100, 100), (54, 91), (56, 64)), ((10, 10), (5, 10), (6, 7))]
+    ("size", "rows", "columns"), [((100, 100), (55, 91), (54, 66)), ((10, 5), (5, 10), (3, 4))]
 )
 def test_a_labelled_persons_body_is_background_wherever_it_reaches(size, rows, columns):
-    """100 pixels a metre at the person, who spans columns 282 to 322 of 500, and rows 271 to 451."""
+    """100 pixels a metre at the person, who spans columns 271 to 331 of 500, and rows 276 to 451."""
     camera = Camera.looking_at("", (500, 500), (0, -5, 2.01), (0, 0, 2.01), 2 * np.arctan(0.5))
     ground, view = Ground((50, 51), (0, 1)), View.of(camera)
     empty, occupied = (
         unlabelled_in_view(sample_of(ground, people), view, size, 0.0)
-        for people in (NOBODY, np.array([[0.52, 0.0], [0.0, -9.0]]))  # the second is behind the camera
+        for people in (NOBODY, np.array([[0.51, 0.0], [0.0, -9.0]]))  # the second is behind the camera
     )
     expected = np.zeros(size, bool)
     expected[slice(*rows), slice(*columns)] = True

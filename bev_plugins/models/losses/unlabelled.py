@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...geometry import View, apply_affine, inside_image
+from ...geometry import View, apply_affine, inside_image, label_boxes
 from ...structures import BEVDataSample
 
 EMPTY_LOGIT = -100.0  # a score of 0, which has no loss where the target is not a peak
@@ -39,7 +39,7 @@ def unlabelled_in_view(sample: BEVDataSample, view: View, size: Sequence[int], h
     positions = view.camera.to_plane(pixels, height)
     outside = np.isfinite(positions).all(-1) & ~sample.labelled_ground.contains(positions)
     unlabelled = _any_corner(outside) & _any_corner(inside_image(pixels, view.camera.size))
-    boxes = apply_affine(to_cells, view.camera.person_boxes(sample.gt_instances.positions).reshape(-1, 2, 2))
+    boxes = apply_affine(to_cells, label_boxes(view.camera, sample.gt_instances.positions).reshape(-1, 2, 2))
     for box in np.sort(boxes[np.isfinite(boxes).all((1, 2))], axis=1):
         # The cells whose centres it covers, and those that its axis passes through.
         axis = np.rint([[box[:, 0].mean(), row] for row in box[:, 1]])
