@@ -18,7 +18,7 @@ from ..files import write_text
 from ..frames import spread_evenly
 from ..images import write_image
 from ..locating.trained.loading import read_model
-from ..models.necks.ham_trace import HAMTrace, trace_ham
+from ..models.ham import HAMTrace, trace_ham
 from ..registry import DATASETS
 from ..visualization.attention import draw_maps, draw_selection
 

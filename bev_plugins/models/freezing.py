@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
 
-from .view_transformers.fixed_sampling import FixedSampler
+from .stacked_homography import FixedSampler
 
 # In other people's blocks, a convolution's output may also go elsewhere than to its norm.
 KNOWN_BLOCKS = ("mmcv.cnn.", "mmdet.models.backbones.", "torch.nn.", "bev_plugins.")

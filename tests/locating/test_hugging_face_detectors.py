@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
 from bev_plugins.locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
-from bev_plugins.models.backbones.pretrained import find_weights
+from bev_plugins.models.weights import find_weights
 from bev_plugins.synthetic import Renderer, ring_rig, walk
 
 COCO = {str(number): "person" if number == 1 else "thing" for number in range(91)}

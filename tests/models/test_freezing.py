@@ -5,8 +5,7 @@ import torch
 from torch import nn
 
 from bev_plugins.models.freezing import freezing
-from bev_plugins.models.view_transformers.fixed_sampling import FixedSampler
-from bev_plugins.models.view_transformers.sampling import OUTSIDE, sample_planes
+from bev_plugins.models.stacked_homography import OUTSIDE, FixedSampler, sample_planes
 
 
 class Shortcut(nn.Module):

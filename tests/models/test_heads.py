@@ -5,7 +5,7 @@ from mmengine.structures import InstanceData
 
 from bev_plugins.geometry import GroundGrid
 from bev_plugins.models import HeatmapFocalLoss, HeatmapHead, ViewHead
-from bev_plugins.models.heads.nms import greedy_nms
+from bev_plugins.models.heads.ground import greedy_nms
 from bev_plugins.models.heads.peaks import Peaks
 from bev_plugins.models.heads.view import feature_boxes
 from bev_plugins.registry import MODELS

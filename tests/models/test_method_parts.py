@@ -17,8 +17,8 @@ from bev_plugins.models import (
     StackedHomography,
     WideGroundNet,
 )
-from bev_plugins.models.encoders.shadow import ShadowAttention
-from bev_plugins.models.necks.ham_trace import trace_ham
+from bev_plugins.models.ground_nets import ShadowAttention
+from bev_plugins.models.ham import trace_ham
 from tests.helpers import GROUND, random_batch
 
 CPU = torch.device("cpu")

@@ -13,8 +13,7 @@ from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
 from bev_plugins.locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from bev_plugins.models import PretrainedBackbone
-from bev_plugins.models.backbones.pretrained import find_weights
-from bev_plugins.models.weights import read_weights_file
+from bev_plugins.models.weights import find_weights, read_weights_file
 from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 

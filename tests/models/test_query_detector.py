@@ -13,7 +13,7 @@ from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
 from bev_plugins.evaluation.samples import true_camera_positions
 from bev_plugins.geometry import Ground, View, apply_affine, with_pose
-from bev_plugins.models.detectors.placing import image_targets, map_targets, place_image_points
+from bev_plugins.models.detectors.point_branch import image_targets, map_targets, place_image_points
 from bev_plugins.registry import DATASETS, MODELS
 from bev_plugins.synthetic import write_cityuhk_layout
 from tests.helpers import random_batch, run, weights, weights_without_gradient

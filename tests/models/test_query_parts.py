@@ -16,7 +16,7 @@ from bev_plugins.models import (
     TokenFusion,
     WarpFusion,
 )
-from bev_plugins.models.decoders.queries import PointTargets, Queries
+from bev_plugins.models.decoders import PointTargets, Queries
 
 FLIP = np.array([[-1.0, 0, 511], [0, 1, 0], [0, 0, 1]])
 FEATURES = torch.zeros(1, 2, 24, 32)
@@ -102,7 +102,7 @@ def test_more_people_than_queries_is_refused():
         ({"min_score": 0.95}, list(range(7))),
     ],
 )
-def test_suppression_pairs_the_closest_sure_queries_once_each(options, partners):
+def test_suppression_pairs_the_closest_confident_queries_once_each(options, partners):
     cells = np.column_stack([[0, 1, 2.2, 10, 12, 20, 20.1], np.zeros(7)])
     scores, features = np.array([0.9] * 5 + [0.1] * 2), np.eye(7)[[0, 1, 2, 3, 0, 5, 6]]
     assert ProximitySuppression(**options).partners(scores, cells, features).tolist() == partners

@@ -10,8 +10,8 @@ from bev_plugins.evaluation.detection import detection_scores
 from bev_plugins.evaluation.samples import frame_of
 from bev_plugins.geometry import Camera, Ground, View, apply_affine
 from bev_plugins.models import BEVPointHead
-from bev_plugins.models.decoders.queries import PointTargets, Queries
-from bev_plugins.models.losses.unlabelled import unlabelled_in_view
+from bev_plugins.models.decoders import PointTargets, Queries
+from bev_plugins.models.losses import unlabelled_in_view
 from bev_plugins.registry import MODELS
 from bev_plugins.structures import BEVDataSample
 from tests.helpers import GROUND, random_batch

@@ -8,7 +8,7 @@ import torch
 from bev_plugins.datasets.transforms import RandomViewAffine
 from bev_plugins.geometry import Camera, Ground, OpenCVLens, TsaiLens, View, apply_affine, inside_image
 from bev_plugins.models import StackedHomography
-from bev_plugins.models.view_transformers.sampling import content_mask
+from bev_plugins.models.stacked_homography import content_mask
 
 GROUND = Ground((-4, 4), (-6, 9))
 CAMERA = Camera.looking_at("c", (1080, 1920), [0, -2, 2.5], [0, 8, 0.5], 1.3)

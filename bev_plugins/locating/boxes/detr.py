@@ -11,11 +11,10 @@ from mmcv.cnn import fuse_conv_bn
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ...models.backbones.pretrained import find_weights
-from ...models.encoders.transformer import layer_options, sine_positions, tokens
+from ...models.detectors.base import IMAGENET_MEAN, IMAGENET_STD
+from ...models.encoders import layer_options, sine_positions, tokens
 from ...models.precision import default_device, has_bfloat16
-from ...models.preprocessor import IMAGENET_MEAN, IMAGENET_STD
-from ...models.weights import load_strictly, read_weights_file
+from ...models.weights import find_weights, load_strictly, read_weights_file
 from .conventions import LOWEST_SCORE
 
 from mmdet.models.backbones import ResNet  # isort: skip

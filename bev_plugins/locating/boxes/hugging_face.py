@@ -87,7 +87,7 @@ class HuggingFaceDetector(Detector):
     def _weights(self) -> list[Path]:
         """The files of the weights, downloaded if need be."""
         if self.source == DEFAULT_DETECTOR:
-            from ...models.backbones.pretrained import find_weights
+            from ...models.weights import find_weights
 
             return [find_weights(DEFAULT_DETECTOR, "pass it with --detector FILE")]
         if isinstance(self.source, Path) and self.source.is_file():

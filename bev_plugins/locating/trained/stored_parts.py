@@ -20,6 +20,7 @@ DROPPED = ("init_cfg", "pretrained", "_scope_")
 # Options that a file may still name. They only ever affected training.
 RETIRED = {
     "ConditionalDecoder": ("dropout",),
+    "HeatmapFocalLoss": ("alpha", "beta"),
     "OccupancyHead": ("sigma",),
     "OccupancyViewHead": ("sigma",),
     "ProposalDecoder": ("sigma",),

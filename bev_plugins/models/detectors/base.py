@@ -1,12 +1,12 @@
 """What every detector of ground positions shares."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import torch
-from mmengine.model import BaseModule
+from mmengine.model import BaseDataPreprocessor, BaseModule
 from torch import Tensor
 
 from ...errors import InputError
@@ -18,6 +18,8 @@ from mmdet.models.detectors import BaseDetector  # isort: skip
 UNCHOSEN_THRESHOLD = 0.5
 
 Rig = dict[str, Tensor]  # all that a network needs to know of the cameras and the ground
+Part = dict[str, Any]
+IMAGENET_MEAN, IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 
 
 class BEVDetector(BaseDetector):
@@ -81,3 +83,41 @@ def require_finite(*outputs: Any) -> None:
     """Of arrays or tensors. A NaN score passes no threshold, so it would look like an empty frame."""
     if not all((abs(output) < math.inf).all() for output in outputs):
         raise InputError("The model's output is not finite: its training diverged. Train at a lower rate.")
+
+
+def build_after(previous: Any, part: Part, **known: int) -> Any:
+    """Builds `part` with the `out_channels` of the previous one as its `in_channels`."""
+    return MODELS.build(part, default_args={"in_channels": previous.out_channels, **known})
+
+
+@MODELS.register_module()
+class ViewPreprocessor(BaseDataPreprocessor):
+    """Moves uint8 images to the device and normalises them there. The samples stay on the host.
+
+    The views of all samples are folded into one channels-last (views, 3, H, W) tensor, so samples may
+    have different numbers of cameras. `mean` and `std` are RGB, from 0 to 255.
+    """
+
+    gain: Tensor
+    bias: Tensor
+
+    def __init__(
+        self,
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+    ) -> None:
+        super().__init__()
+        gain = 1 / torch.tensor(std)
+        self.register_buffer("gain", gain, persistent=False)
+        self.register_buffer("bias", -torch.tensor(mean) * gain, persistent=False)
+
+    def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
+        stacks = [views.to(self.device, non_blocking=True) for views in data["inputs"]]
+        return {"inputs": self.normalise(torch.cat(stacks)), "data_samples": data["data_samples"]}
+
+    def normalise(self, images: Tensor) -> Tensor:
+        """Float32, from (views, 3, H, W) uint8."""
+        # Whole rows at a time: broadcasting over three channels would defeat vectorisation.
+        rows, width = images.permute(0, 2, 3, 1).flatten(2).float(), images.shape[-1]
+        rows = torch.addcmul(self.bias.repeat(width), rows, self.gain.repeat(width))
+        return rows.unflatten(2, (width, 3)).permute(0, 3, 1, 2)

@@ -11,11 +11,10 @@ from ...errors import InputError
 from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..losses.unlabelled import unlabelled_on_ground
+from ..losses import unlabelled_on_ground
 from ..precision import network_precision
-from ..view_transformers.sampling import content_mask
-from ..wiring import Part, build_after
-from .base import BEVDetector, Rig, require_finite
+from ..stacked_homography import content_mask
+from .base import BEVDetector, Part, Rig, build_after, require_finite
 
 
 @MODELS.register_module()

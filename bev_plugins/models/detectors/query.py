@@ -15,13 +15,12 @@ from ...errors import InputError
 from ...geometry import USUAL_STATURE, Camera, bev_window
 from ...registry import MODELS
 from ...structures import BEVDataSample
+from ..ground_warp import Warp, map_to_ground
 from ..precision import network_precision
-from ..view_transformers.ground_warp import Warp, map_to_ground
-from ..wiring import Part, build_after
-from .base import BEVDetector, Rig, require_finite
-from .placing import image_targets, map_targets, only_view, place_image_points
+from .base import BEVDetector, Part, Rig, build_after, require_finite
+from .point_branch import image_targets, map_targets, only_view, place_image_points
 
-SURE_SCORE, CROWDED_SHARE = 0.35, 0.9
+CONFIDENT_SCORE, CROWDED_SHARE = 0.35, 0.9
 
 
 class Encoded(NamedTuple):
@@ -178,9 +177,9 @@ class QueryBEVDetector(BEVDetector):
         return samples
 
     def _place(self, found: InstanceData, sample: BEVDataSample, camera: Camera) -> InstanceData:
-        """Keeps the sure queries, by falling score, and swaps their `points` for `positions` and `feet`."""
+        """Keeps the confident queries, best first, and swaps their `points` for `positions` and `feet`."""
         threshold = self.score_threshold
-        if (found.scores > max(threshold, SURE_SCORE)).mean() >= CROWDED_SHARE:
+        if (found.scores > max(threshold, CONFIDENT_SCORE)).mean() >= CROWDED_SHARE:
             _warn(
                 sample,
                 f"nearly all {len(found)} queries found someone, so some may be missed. Raise num_queries",
@@ -198,7 +197,7 @@ class QueryBEVDetector(BEVDetector):
         if self.output == "heads":
             fields["heads"] = camera.project_plane(fields["positions"], USUAL_STATURE)[0]
         placed = np.isfinite(fields["feet"]).all(1)
-        if lost := np.count_nonzero(fields["scores"][~placed] > SURE_SCORE):
+        if lost := np.count_nonzero(fields["scores"][~placed] > CONFIDENT_SCORE):
             _warn(
                 sample, f"{lost} points are above the horizon, or no camera was found, so they are left out"
             )
@@ -213,3 +212,35 @@ def _warn(sample: BEVDataSample, message: str) -> None:
     print_log(
         f"{sample.get('sequence')}, frame {sample.get('frame')}: {message}.", "current", logging.WARNING
     )
+
+
+@MODELS.register_module()
+class PoseEstimator(BEVDetector):
+    """The pose network alone, for pre-training. It predicts `pred_camera`, and needs its own backbone."""
+
+    def __init__(
+        self, data_preprocessor: Part, pose_net: Part, precision: str = "auto", init_cfg: Any = None
+    ) -> None:
+        super().__init__(data_preprocessor, 0.0, precision, init_cfg)
+        self.pose_net = MODELS.build(pose_net).to(memory_format=torch.channels_last)
+
+    def extract_feat(self, inputs: Tensor) -> Tensor:
+        """(B, 2) metres and radians."""
+        with network_precision(self.precision, inputs.device):
+            return self.pose_net(inputs)
+
+    def _forward(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Tensor:
+        return self.extract_feat(inputs)
+
+    def loss(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> dict[str, Tensor]:
+        return self.pose_net.loss(self.extract_feat(inputs), samples)
+
+    def predict(self, inputs: Tensor, samples: Sequence[BEVDataSample]) -> Sequence[BEVDataSample]:
+        poses = self.extract_feat(inputs)
+        require_finite(poses)
+        for sample, camera in zip(samples, self.pose_net.cameras(poses, samples), strict=True):
+            sample.pred_camera = camera
+            sample.pred_instances = InstanceData(
+                positions=np.empty((0, 2)), feet=np.empty((0, 2)), scores=np.empty(0)
+            )
+        return samples

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from mmengine.structures import InstanceData
+from scipy.spatial import KDTree
 from torch import Tensor, nn
 
 from ...geometry import GroundGrid
 from ...registry import MODELS
-from ..losses.unlabelled import without_unlabelled
-from .nms import greedy_nms
+from ..losses import without_unlabelled
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 
@@ -97,3 +97,15 @@ class HeatmapHead(GroundHead):
             "loss_heatmap": self.loss_heatmap(without_unlabelled(logits, target, unlabelled), target),
             "loss_offset": peaks.offset_loss(offsets, self.offset_radius),
         }
+
+
+def greedy_nms(positions: np.ndarray, scores: np.ndarray, radius: float) -> np.ndarray:
+    """Indices into (N, 2) positions, by falling score, without any at `radius` or less from a kept one."""
+    order = np.argsort(-scores, kind="stable")
+    tree, waiting, kept = KDTree(positions[order]), np.ones(len(order), bool), []
+    rank = 0
+    while rank < len(order) and waiting[rank]:
+        kept.append(rank)
+        waiting[tree.query_ball_point(tree.data[rank], radius + 1e-9)] = False
+        rank += int(waiting[rank:].argmax())
+    return order[kept]

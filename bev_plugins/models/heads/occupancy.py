@@ -11,7 +11,7 @@ from torch.nn import functional
 from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..losses.unlabelled import without_unlabelled
+from ..losses import without_unlabelled
 from ..precision import full_precision, precision_of
 from .ground import GroundHead
 from .peaks import Peaks

@@ -76,9 +76,8 @@ class Peaks:
         _, height, width = self.shape
         steps = np.arange(-radius, radius + 1)
         on_map = np.flatnonzero(((self.points >= 0) & (self.points < (width, height))).all(1))
-        cells = self.points[on_map, None].astype(np.int64) + np.stack(np.meshgrid(steps, steps), -1).reshape(
-            -1, 2
-        )
+        square = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+        cells = self.points[on_map, None].astype(np.int64) + square
         inside = ((cells >= 0) & (cells < (width, height))).all(2)
         owners, cells = on_map[np.nonzero(inside)[0]], cells[inside]
         return owners, cells, (self.maps[owners] * height + cells[:, 1]) * width + cells[:, 0]

@@ -14,18 +14,17 @@ from torch.nn import functional
 from ...geometry import PITCH_AREA, PITCH_LINES, Camera, View, apply_affine, fit_camera, inside_image
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..encoders.pyramid import PlacedPyramid
-from ..encoders.residual import ResidualConvs
-from ..necks.merge import MergeNeck
+from ..encoders import PlacedPyramid, ResidualConvs
+from ..necks import MergeNeck
 from .peaks import OutputConv
 
 LINE_STEP = 0.1  # metres between the points that mark a line's cells
 POSITION_UNIT = 20.0  # metres
 POSITION_LEVEL = 2  # the level of the pyramid that says where each cell is
 POSITION_WEIGHT = 0.002  # in the fit, against 1 for a point on a line
-SURE_OF_LINE = 0.6
+LOWEST_LINE_SCORE = 0.6
 ON_LINE = 0.5  # metres
-FEWEST_LINE_CELLS = 20  # that must lie on a line, for a fit to be believed
+FEWEST_LINE_CELLS = 20  # that must lie on a line, for a fit to be accepted
 
 
 class PitchMaps(NamedTuple):
@@ -83,7 +82,7 @@ class PitchCameraNet(nn.Module):
     def cameras(self, maps: PitchMaps, samples: Sequence[BEVDataSample]) -> list[Camera]:
         """Of each sample's camera, only the name and size are used."""
         scores, names = maps.lines.softmax(1).max(1)
-        names = names.where(scores > SURE_OF_LINE, len(PITCH_LINES))
+        names = names.where(scores > LOWEST_LINE_SCORE, len(PITCH_LINES))
         arrays = (each.detach().cpu().numpy() for each in (names, maps.offsets, maps.positions))
         return [fit_to_maps(sample.views[0], *rest) for sample, *rest in zip(samples, *arrays, strict=True)]
 

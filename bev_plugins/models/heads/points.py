@@ -1,15 +1,15 @@
 """A score and a point for each query, and the point matching loss (Eq. 2)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...registry import MODELS, TASK_UTILS
-from ..decoders.queries import PointTargets, Queries
+from ..decoders import PointTargets, Queries
 from ..precision import full_precision
-from ..wiring import Part
 
 from mmdet.models.layers import MLP  # isort: skip
 from mmdet.utils import reduce_mean  # isort: skip
@@ -26,17 +26,17 @@ class BEVPointHead(nn.Module):
         in_cells: Moves and measures points in cells of the map, whatever the image's size. Otherwise they
             are moved through a sigmoid and measured from 0 to 1, as in Conditional DETR.
         suppression: Adds the loss of the last layer's points after merging close pairs.
-        plain_last_layer: With False, that loss replaces the last layer's plain one.
+        plain_last_layer: With False, that loss replaces the last layer's ordinary one.
     """
 
     def __init__(
         self,
         in_channels: int,
-        assigner: Part,
-        loss_score: Part,
+        assigner: dict[str, Any],
+        loss_score: dict[str, Any],
         point_weight: float = 2.5,
         in_cells: bool = False,
-        suppression: Part | None = None,
+        suppression: dict[str, Any] | None = None,
         plain_last_layer: bool = True,
     ) -> None:
         super().__init__()
@@ -60,9 +60,9 @@ class BEVPointHead(nn.Module):
     def loss(self, queries: Queries, targets: Sequence[PointTargets]) -> dict[str, Tensor]:
         logits, points = self(queries)
         unit = np.array(queries.map_size[::-1] if self.in_cells else (1, 1))
-        plain = slice(None if self.plain_last_layer else -1)
-        active = np.ones(logits[plain].shape, bool)
-        score, point = self._matching_loss(logits[plain], points[plain], active, targets, unit)
+        unmerged = slice(None if self.plain_last_layer else -1)
+        active = np.ones(logits[unmerged].shape, bool)
+        score, point = self._matching_loss(logits[unmerged], points[unmerged], active, targets, unit)
         losses = {"score": score, "point": point}
         if self.suppression:
             logits, points, active = self._merge(logits[-1], points[-1], queries)
@@ -98,9 +98,9 @@ class BEVPointHead(nn.Module):
             target, free = targets[place[1]], np.flatnonzero(active[place])
             unlabelled = target.is_unlabelled(host_points[place])
             # No loss keeps those queries' scores down, and a high one would win a person far from it.
-            bids = np.where(unlabelled, np.minimum(host_logits[place], PRIOR_LOGIT), host_logits[place])
+            capped = np.where(unlabelled, np.minimum(host_logits[place], PRIOR_LOGIT), host_logits[place])
             chosen = free[
-                self.assigner.assign(bids[free], host_points[place][free] * unit, target.points * unit)
+                self.assigner.assign(capped[free], host_points[place][free] * unit, target.points * unit)
             ]
             weight[place][unlabelled] = 0
             weight[place][chosen] = matched[place][chosen] = ~target.ignore

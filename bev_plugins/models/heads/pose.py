@@ -12,12 +12,16 @@ from torch.nn import functional
 from ...geometry import Camera, height_and_pitch, with_pose
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..encoders.pyramid import PlacedPyramid
+from ..encoders import PlacedPyramid
 from ..precision import full_precision
-from ..wiring import Part
 
 TYPICAL_HEIGHT = 8.0  # metres; where the prediction starts
 LOWEST_HEIGHT, LOWEST_PITCH = 0.5, math.radians(2)  # the ground's geometry divides by both
+
+
+def _regressor(inputs: int, dropout: float) -> nn.Module:
+    hidden = nn.Linear(inputs, 512), nn.ReLU(), nn.Linear(512, 128), nn.ReLU()
+    return nn.Sequential(nn.Dropout(dropout), *hidden, nn.Dropout(dropout), nn.Linear(128, 1))
 
 
 @MODELS.register_module()
@@ -27,8 +31,8 @@ class CameraPoseNet(BaseModule):
     Args:
         in_channels: Of the features that it reads.
         backbone: Its own, as published. Without one it reads the detector's features.
-        conv_channels: A strided convolution for each, before the pooling. They are told where each pixel
-            is, since the pose shows in how people's size changes over the image.
+        conv_channels: A strided convolution for each, before the pooling. They also read each pixel's
+            coordinates, since the pose shows in how people's size changes over the image.
     """
 
     predicts_pose = True  # so the warp can be differentiated, and the map is BEV-Net's window
@@ -36,7 +40,7 @@ class CameraPoseNet(BaseModule):
     def __init__(
         self,
         in_channels: int,
-        backbone: Part | None = None,
+        backbone: dict[str, Any] | None = None,
         conv_channels: Sequence[int] = (),
         dropout: float = 0.5,
         pitch_weight: float = 2.0,
@@ -48,19 +52,7 @@ class CameraPoseNet(BaseModule):
         self.backbone = MODELS.build(backbone) if backbone else None
         self.convs = PlacedPyramid(in_channels, conv_channels)
         width = [in_channels, *conv_channels][-1]
-        self.height, self.pitch = (
-            nn.Sequential(
-                *(
-                    nn.Dropout(dropout),
-                    nn.Linear(4 * width, 512),
-                    nn.ReLU(),
-                    nn.Linear(512, 128),
-                    nn.ReLU(),
-                ),
-                *(nn.Dropout(dropout), nn.Linear(128, 1)),
-            )
-            for _ in range(2)
-        )
+        self.height, self.pitch = (_regressor(4 * width, dropout) for _ in range(2))
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Tensor:
         """(B, 2) metres and radians, from (B, 3, H, W) images or the detector's (B, C, h, w) features."""

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...geometry import USUAL_STATURE, View, apply_affine, label_boxes
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..losses.unlabelled import unlabelled_in_view, without_unlabelled
+from ..losses import unlabelled_in_view, without_unlabelled
 from .peaks import PRIOR_LOGIT, OutputConv, Peaks
 
 BOX_EDGES = {"foot": 3, "head": 1}
@@ -45,12 +45,11 @@ class ViewHead(nn.Module):
         """From the (views, C, h, w) features of all the samples' views."""
         features = features.float()
         per_view = [boxes for sample in samples for boxes in feature_boxes(sample, features.shape[2:])]
-        maps = np.repeat(np.arange(len(per_view)), [len(boxes) for boxes in per_view])
         boxes = np.concatenate(per_view)
         heatmaps, offsets = self.heatmaps(features).unbind(1), self.offsets(features).split(2, 1)
         losses = {}
         for name, logits, offset in zip(self.points, heatmaps, offsets, strict=True):
-            peaks = Peaks(maps, body_points(boxes, name), logits.shape)
+            peaks = Peaks.of([body_points(each, name) for each in per_view], logits.shape)
             target = peaks.heatmap(self.sigma, logits.device)
             logits = without_unlabelled(logits, target, unlabelled_points(samples, logits.shape[1:], name))
             losses[f"loss_{name}"] = self.loss_heatmap(logits, target)

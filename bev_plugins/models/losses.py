@@ -1,4 +1,4 @@
-"""The cells of a map where somebody could stand without a label. No loss may teach that they are empty.
+"""The heatmap loss, and the cells where somebody could stand without a label, which no loss may call empty.
 
 A cell is unlabelled if any corner is off the sample's `labelled_ground`, because it may then hold the feet
 of somebody just outside. A sample that has no such ground is labelled everywhere.
@@ -8,12 +8,31 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
-from ...geometry import View, apply_affine, inside_image, label_boxes
-from ...structures import BEVDataSample
+from ..geometry import View, apply_affine, inside_image, label_boxes
+from ..registry import MODELS
+from ..structures import BEVDataSample
 
 EMPTY_LOGIT = -100.0  # a score of 0, which has no loss where the target is not a peak
+
+
+@MODELS.register_module()
+class HeatmapFocalLoss(nn.Module):
+    """CornerNet's focal loss: summed over the cells, and divided by the number of peaks.
+
+    It works on logits. The usual form clamps probabilities, which leaves a confident miss with no gradient.
+    """
+
+    alpha, beta = 2.0, 4.0
+
+    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
+        """`target` has the shape of `logits`, and is 1 exactly at the peaks."""
+        peaks, score = target == 1, logits.sigmoid()
+        at_peaks = (1 - score) ** self.alpha * functional.softplus(-logits)
+        elsewhere = (1 - target) ** self.beta * score**self.alpha * functional.softplus(logits)
+        return at_peaks.where(peaks, elsewhere).sum() / peaks.sum().clamp(min=1)
 
 
 def unlabelled_on_ground(

@@ -1,20 +1,22 @@
-"""The backbone of MVDet's family."""
+"""The backbones that MMDetection lacks."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from mmcv.cnn import VGG
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ...registry import MODELS
+from ..registry import MODELS
 
 from mmdet.models.backbones import ResNet  # isort: skip
 
 
 @MODELS.register_module()
 class DilatedResNet(ResNet):
-    """ResNet-18 or -34 at stride 8, dilated as the authors' code does it.
+    """ResNet-18 or -34 at stride 8, dilated as the code of MVDet's family does it.
 
     Their dilation starts one block later than MMDetection's: `block_dilations` gives it for the first
     convolution of each block of stages 3 and 4.
@@ -47,3 +49,15 @@ def _keeping_statistics(norm: nn.Module) -> Iterator[None]:
     finally:
         for buffer, value in zip(norm.buffers(), before, strict=True):
             buffer.copy_(value)
+
+
+@MODELS.register_module()
+class VGGFeatures(BaseModule):
+    """VGG's convolutions and last pooling, as in BEV-Net's pose network: 512 channels at stride 32."""
+
+    def __init__(self, depth: int = 16, with_bn: bool = False, init_cfg: Any = None) -> None:
+        super().__init__(init_cfg)
+        self.features = VGG(depth, with_bn).features
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        return (self.features(images),)

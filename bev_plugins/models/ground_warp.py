@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...geometry import Ground, View, apply_affine
-from ...registry import MODELS
-from ..precision import full_precision
-from .sampling import OUTSIDE
+from ..geometry import Ground, View, apply_affine
+from ..registry import MODELS
+from .precision import full_precision
+from .stacked_homography import OUTSIDE
 
 
 def ground_to_map(positions: np.ndarray, ground: Ground) -> np.ndarray:
@@ -85,17 +85,8 @@ class GroundWarp(nn.Module):
             sin, cos, zero = pitch.sin(), pitch.cos(), torch.zeros_like(pitch)
             # From the map's -1..1 to camera axes, in units of the distance along the optical axis.
             scale = 1 / (down * cos + sin)
-            rows = [
-                across * scale,
-                zero,
-                zero,
-                zero,
-                down * scale * sin,
-                zero,
-                zero,
-                -down * scale * cos,
-                zero + 1,
-            ]
+            x, y = (across * scale, zero, zero), (zero, down * scale * sin, zero)
+            rows = [*x, *y, zero, -down * scale * cos, zero + 1]
             map2input = pitch.new_tensor(ideal2input) @ torch.stack(rows, 1).view(-1, 3, 3)
             return Warp(
                 _through(map2input, self.size or features.shape[2:]),
@@ -124,3 +115,36 @@ def _calibrated_grids(
         np.where(np.abs(grid).max(2, keepdims=True) <= 1, grid, OUTSIDE).astype(np.float32)
         for grid in (in_image, on_map)
     )
+
+
+def _mlp(width: int, hidden: int) -> nn.Module:
+    """Its output starts at zero, so that the BEV branch at first adds nothing to the image branch."""
+    last = nn.Linear(hidden, width)
+    for parameter in last.parameters():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(nn.Linear(width, hidden), nn.ReLU(inplace=True), last)
+
+
+@MODELS.register_module()
+class WarpFusion(nn.Module):
+    """Section 3.2: warps the BEV encoding back into the image, and passes each position through an MLP."""
+
+    def __init__(self, in_channels: int, hidden: int) -> None:
+        super().__init__()
+        self.mlp = _mlp(in_channels, hidden)
+
+    def forward(self, encoded: Tensor, warp: Warp) -> Tensor:
+        """From the (B, C, rows, columns) map to the image's (B, C, h, w); zero beyond the map."""
+        return self.mlp(warp.to_image(encoded).permute(0, 2, 3, 1)).permute(0, 3, 1, 2) * warp.mapped
+
+
+@MODELS.register_module()
+class TokenFusion(nn.Module):
+    """An MLP across the positions, which ignores the camera. Map and image must both have `num_tokens`."""
+
+    def __init__(self, in_channels: int, hidden: int, num_tokens: int) -> None:
+        super().__init__()
+        self.mlp = _mlp(num_tokens, hidden)
+
+    def forward(self, encoded: Tensor, warp: Warp) -> Tensor:
+        return self.mlp(encoded.flatten(2)).unflatten(2, warp.on_map.shape[1:3])

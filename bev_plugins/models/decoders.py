@@ -1,6 +1,9 @@
-"""Standing-point queries proposed from the map, which learn far sooner than learned ones."""
+"""Decoders of standing-point queries. Points are (x, y) from 0 to 1 across the decoder's map."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,12 +11,104 @@ from mmcv.cnn.bricks.transformer import FFN
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...registry import MODELS
-from ..encoders.transformer import tokens
-from ..heads.peaks import OutputConv, Peaks
-from ..losses.heatmap import HeatmapFocalLoss
-from ..losses.unlabelled import without_unlabelled
-from .queries import PointDecoder, PointTargets, Queries
+from ..registry import MODELS
+from .encoders import layer_options, sine_positions, tokens, xavier_matrices
+from .heads.peaks import OutputConv, Peaks
+from .losses import HeatmapFocalLoss, without_unlabelled
+from .precision import full_precision
+
+from mmdet.models.layers import ConditionalDetrTransformerDecoder  # isort: skip
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Decoded queries.
+
+    Attributes:
+        hidden: (L, B, Q, C), the output of each layer.
+        reference: (B, Q, 2) float32 points that the head moves.
+        map_size: (h, w) of the map that was decoded.
+        prior: (B, Q) logits that the head adds to, if the queries were proposed with scores.
+        attention: (B, Q, h, w) cross-attention of the last layer, if it was asked for.
+        proposals: What the decoder needs for a loss of its own.
+    """
+
+    hidden: Tensor
+    reference: Tensor
+    map_size: tuple[int, ...]
+    prior: Tensor | None = None
+    attention: Tensor | None = None
+    proposals: tuple[Tensor, ...] = ()
+
+
+@dataclass(frozen=True)
+class PointTargets:
+    """What one sample's queries learn.
+
+    Attributes:
+        points: (N, 2) people.
+        ignore: (N,), whose query has no loss.
+        unlabelled: (h, w) cells of the map in which a query that matches nobody has no loss either.
+    """
+
+    points: np.ndarray
+    ignore: np.ndarray
+    unlabelled: np.ndarray = field(default_factory=lambda: np.zeros((1, 1), bool))
+
+    def is_unlabelled(self, points: np.ndarray) -> np.ndarray:
+        """(Q,) for (Q, 2) points. One that is off the map goes by the nearest cell."""
+        size = np.array(self.unlabelled.shape[::-1])
+        columns, rows = np.nan_to_num(points * size).clip(0, size - 1).astype(np.int64).T
+        return self.unlabelled[rows, columns]
+
+
+class PointDecoder(nn.Module):
+    out_channels: int
+
+    def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
+        """Decodes a (B, C, h, w) map."""
+        raise NotImplementedError
+
+    def loss(self, queries: Queries, targets: Sequence[PointTargets]) -> dict[str, Tensor]:
+        """The decoder's own terms."""
+        return {}
+
+
+@MODELS.register_module()
+class ConditionalDecoder(PointDecoder):
+    """Conditional DETR's decoder, with learned queries. MMDetection fixes `in_channels` at 256."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        num_queries: int = 500,
+        num_layers: int = 6,
+        num_heads: int = 8,
+        hidden: int = 2048,
+    ) -> None:
+        super().__init__()
+        self.out_channels = in_channels
+        self.embedding = nn.Embedding(num_queries, in_channels)
+        layer = layer_options(in_channels, num_heads, hidden)
+        layer["cross_attn_cfg"] = {**layer["self_attn_cfg"], "cross_attn": True}
+        self.transformer = ConditionalDetrTransformerDecoder(num_layers, layer)
+        xavier_matrices(self.transformer)
+
+    def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
+        positions = self.embedding.weight.expand(len(memory), -1, -1)
+        dropout, weights = self.transformer.layers[-1].cross_attn.attn_drop, []
+
+        def record(layer: nn.Module, inputs: Any, heads: Tensor) -> None:
+            """The layer does not return its (B * heads, Q, h * w) weights, but they pass its dropout."""
+            weights.append(heads.unflatten(0, (len(memory), -1)).mean(1).unflatten(2, memory.shape[2:]))
+
+        with dropout.register_forward_hook(record) if with_attention else nullcontext():
+            hidden, _ = self.transformer(
+                torch.zeros_like(positions), tokens(memory), positions, sine_positions(memory)
+            )
+        with full_precision(memory.device):  # its own reference points may be bfloat16, which is pixels out
+            reference = self.transformer.ref_point_head(positions).sigmoid()
+        return Queries(hidden, reference, memory.shape[2:], attention=weights[0] if weights else None)
 
 
 class LocalDecoderLayer(nn.Module):
@@ -33,12 +128,12 @@ class LocalDecoderLayer(nn.Module):
 
     def forward(self, queries: Tensor, nearness: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
         """(B, Q, C) queries and (B, Q, K) attention, from (B * heads, Q, Q) logits, (B, Q, K, C) windows."""
-        told = self.among(queries, queries, queries, attn_mask=nearness, need_weights=False)[0]
-        queries = self.norms[0](queries + told)
+        gathered = self.among(queries, queries, queries, attn_mask=nearness, need_weights=False)[0]
+        queries = self.norms[0](queries + gathered)
         # The key and value projections are applied to each query's heads, which are far fewer than the cells.
-        asked = self.query(queries).unflatten(2, (self.num_heads, -1))
+        heads = self.query(queries).unflatten(2, (self.num_heads, -1))
         keys, values = (layer.weight.unflatten(0, (self.num_heads, -1)) for layer in (self.key, self.value))
-        logits = torch.einsum("bqhd,hdc->bqhc", asked, keys) @ windows.transpose(2, 3) / asked.shape[3] ** 0.5
+        logits = torch.einsum("bqhd,hdc->bqhc", heads, keys) @ windows.transpose(2, 3) / heads.shape[3] ** 0.5
         attention = (logits + self.place_logits).softmax(3)
         read = torch.einsum("bqhc,hdc->bqhd", attention @ windows + attention @ self.place_values, values)
         queries = self.norms[1](queries + self.output(read.flatten(2)))
@@ -48,6 +143,8 @@ class LocalDecoderLayer(nn.Module):
 @MODELS.register_module()
 class ProposalDecoder(PointDecoder):
     """Starts a query at each of the best peaks of a heatmap, and refines it from its surroundings.
+
+    Such queries learn far sooner than learned ones.
 
     Args:
         window: How many cells a query sees (above, below, to either side).

@@ -1,14 +1,58 @@
-"""DETR's encoder, from a map to a map."""
+"""Networks over one map, in the image or on the ground."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import torch
+from mmcv.cnn import ConvModule
 from torch import Tensor, nn
 
-from ...registry import MODELS
+from ..registry import MODELS
 
 from mmdet.models.layers import DetrTransformerEncoder, SinePositionalEncoding  # isort: skip
 
 DROPOUT = 0.1  # as in DETR, and every transformer here
+
+
+@MODELS.register_module()
+class ResidualConvs(nn.ModuleList):
+    """One residual 3 x 3 convolution for each of `dilations`. It keeps a (B, C, h, w) map's shape."""
+
+    def __init__(
+        self, in_channels: int, dilations: Sequence[int], norm_cfg: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(
+            ConvModule(in_channels, in_channels, 3, padding=dilation, dilation=dilation, norm_cfg=norm_cfg)
+            for dilation in dilations
+        )
+        self.out_channels = in_channels
+
+    def forward(self, features: Tensor) -> Tensor:
+        for block in self:
+            features = features + block(features)
+        return features
+
+
+class PlacedPyramid(nn.ModuleList):
+    """A strided convolution for each of `channels`. Each also reads its pixels' coordinates."""
+
+    def __init__(self, in_channels: int, channels: Sequence[int]) -> None:
+        super().__init__(
+            ConvModule(before + 2, after, 3, stride=2, padding=1, norm_cfg={"type": "BN"})
+            for before, after in zip([in_channels, *channels], channels, strict=False)
+        )
+
+    def forward(self, features: Tensor) -> list[Tensor]:
+        """The (B, C, h, w) features, then each coarser map."""
+        levels = [features]
+        for conv in self:
+            maps = levels[-1].permute(0, 2, 3, 1)
+            axes = (torch.linspace(-1, 1, count, device=maps.device) for count in maps.shape[1:3])
+            places = torch.stack(torch.meshgrid(*axes, indexing="ij"), 2).to(maps.dtype)
+            levels.append(
+                conv(torch.cat([maps, places.expand(len(maps), -1, -1, -1)], 3).permute(0, 3, 1, 2))
+            )
+        return levels
 
 
 def tokens(maps: Tensor) -> Tensor:
@@ -36,7 +80,7 @@ def xavier_matrices(module: nn.Module) -> None:
 
 @MODELS.register_module()
 class TransformerMapEncoder(nn.Module):
-    """A 1 x 1 projection to `channels`, then self-attention over all positions."""
+    """DETR's encoder: a 1 x 1 projection to `channels`, then self-attention over all positions."""
 
     def __init__(
         self,
