@@ -4,7 +4,7 @@ import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,20 @@ from mmengine.logging import print_log
 
 from ..errors import InputError
 from ..files import read_text
-from ..geometry import Camera, Ground, Lattice, View, read_opencv_camera, read_tsai_camera, tsai_camera
+from ..geometry import (
+    Camera,
+    Ground,
+    GroundGrid,
+    Lattice,
+    View,
+    coverage,
+    read_opencv_camera,
+    read_tsai_camera,
+    tsai_camera,
+)
 from ..images import IMAGE_SUFFIXES
 from ..registry import DATASETS
 from .base import BEVDataset, numbered_files
-from .camera_split import keep_half
 
 # EPFL CVLab's Tsai calibration, one column per camera. A clone of 3DROM has no calibration files.
 TERRACE_SENSOR = {"width": 720, "height": 576, "dpx": 0.023, "dpy": 0.023, "sx": 1}
@@ -33,6 +42,7 @@ TERRACE_CALIBRATION = {
     "ry": (0.49730769727, -0.70418616982, 0.37748154985, -0.46728290805),
     "rz": (0.18415452559, -0.23783238362, 3.0218614321, -3.0205552749),
 }
+COVERAGE_CELL = 0.25  # metres between the points at which coverage is counted
 
 
 @dataclass(frozen=True)
@@ -249,3 +259,38 @@ class TerraceDataset(MultiviewDataset):
         return tsai_camera(
             name, TERRACE_SENSOR | {key: values[index] for key, values in TERRACE_CALIBRATION.items()}
         )
+
+
+def halves(ground: Ground) -> tuple[Ground, Ground]:
+    """The lower and the upper half of the longer side."""
+    (width, depth), (x, y) = ground.high - ground.low, ground.centre.tolist()
+    if width >= depth:
+        return replace(ground, x=(ground.x[0], x)), replace(ground, x=(x, ground.x[1]))
+    return replace(ground, y=(ground.y[0], y)), replace(ground, y=(y, ground.y[1]))
+
+
+def share_cameras(cameras: Sequence[Camera], areas: tuple[Ground, Ground]) -> tuple[list[int], list[int]]:
+    """Equally many cameras' indices for each area, so that they see the most. An odd one out is left out."""
+    points = [GroundGrid(area, COVERAGE_CELL).centres() for area in areas]
+    first, second = ([coverage([camera], each).mean() for camera in cameras] for each in points)
+    order, count = np.argsort(np.subtract(second, first), kind="stable").tolist(), len(cameras) // 2
+    return sorted(order[:count]), sorted(order[len(order) - count :])
+
+
+def keep_half(records: Sequence[dict[str, Any]], half: int) -> list[dict[str, Any]]:
+    """A fixed rig's records, cut down to one half's ground, its cameras, and the people on it."""
+    areas, views = halves(records[0]["ground"]), records[0]["views"]
+    kept = share_cameras([view.camera for view in views], areas)[half]
+    shared = {"ground": areas[half], "views": tuple(views[index] for index in kept)}
+
+    def cut(record: dict[str, Any]) -> dict[str, Any]:
+        people = {**record["people"], "boxes": record["people"]["boxes"][:, kept]}
+        here = (people["positions"] >= areas[1].low).all(1) == bool(half)
+        return {
+            **record,
+            **shared,
+            "image_paths": tuple(record["image_paths"][index] for index in kept),
+            "people": {key: values[here] for key, values in people.items()},
+        }
+
+    return list(map(cut, records))

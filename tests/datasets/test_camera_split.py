@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bev_plugins.datasets import RenderedDataset
-from bev_plugins.datasets.camera_split import halves, share_cameras
+from bev_plugins.datasets.multiview import halves, share_cameras
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Ground, GroundGrid, coverage
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from bev_plugins.engine.config import load_config
-from bev_plugins.engine.hooks.threshold import ScoreThresholdHook
+from bev_plugins.engine.hooks.training import ScoreThresholdHook
 from bev_plugins.engine.launch import train
 from bev_plugins.errors import InputError
 from bev_plugins.files import growing_file, write_text

@@ -43,9 +43,13 @@ def test_opening_a_model_leaves_other_look_ups_as_they_were():
     assert type(MODELS.build(dict(type="torch.nn.Flatten"))) is torch.nn.Flatten
 
 
-def test_a_file_that_names_a_retired_option_opens(tmp_path):
-    stored = torch.load(CHECKOUT / "tests/fixtures/query_v1.pth", weights_only=True)
-    stored["model"]["image_branch"]["decoder"]["sigma"] = 1.5
+@pytest.mark.parametrize(
+    ("name", "owner", "part", "option"),
+    [("query_v1", "image_branch", "decoder", "sigma"), ("dense_v1", "head", "loss_heatmap", "beta")],
+)
+def test_a_file_that_names_a_retired_option_opens(name, owner, part, option, tmp_path):
+    stored = torch.load(CHECKOUT / f"tests/fixtures/{name}.pth", weights_only=True)
+    stored["model"][owner][part][option] = 1.5
     torch.save(stored, tmp_path / "model.pth")
     weights = read_model(tmp_path / "model.pth").detector.state_dict()
     torch.testing.assert_close(weights, stored["state_dict"], equal_nan=True, check_device=False)

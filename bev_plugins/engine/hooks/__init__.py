@@ -1,4 +1,3 @@
 from .outputs import DrawResultsHook, OutputFilesHook
-from .reproducibility import SteadyTrainingHook
-from .threshold import ScoreThresholdHook
+from .training import ScoreThresholdHook, SteadyTrainingHook
 from .videos import DrawVideosHook

@@ -1,4 +1,4 @@
-"""Choosing the score threshold, with no test frames."""
+"""Hooks of every training: repeatable steps, and a score threshold chosen with no test frames."""
 
 import hashlib
 import math
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmengine.dist import all_gather_object, get_dist_info
+from mmengine.dist import all_gather_object, broadcast, get_dist_info
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
@@ -23,6 +23,35 @@ from ..running_model import averaged_weights, cameras_of, detector_of
 
 MOST_FRAMES = 300
 SEED = 2**31 + 1
+
+
+@HOOKS.register_module()
+class SteadyTrainingHook(Hook):
+    """Makes training repeatable, and stops it when the loss diverges."""
+
+    priority = "ABOVE_NORMAL"
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        """Dropout and the like depend on the step alone, so a resumed run draws what an unbroken one does."""
+        seed = int(np.random.SeedSequence([runner.seed, runner.rank, runner.iter]).generate_state(1)[0])
+        torch.default_generator.manual_seed(seed)
+        if torch.cuda.is_available():
+            torch.cuda.manual_seed(seed)
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        if not outputs["loss"].isfinite():
+            frames = ", ".join(str(sample.frame) for sample in data_batch["data_samples"])
+            raise InputError(
+                f"The loss is not finite in epoch {runner.epoch + 1}, step {batch_idx + 1} (frame {frames}). "
+                "Lower optim_wrapper.optimizer.lr."
+            )
+
+    def after_train_epoch(self, runner: Runner) -> None:
+        """Each process has gathered its own BatchNorm statistics. All go on with those that get saved."""
+        for buffer in runner.model.buffers():
+            broadcast(buffer)
 
 
 @HOOKS.register_module()
