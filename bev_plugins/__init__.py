@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .apis.inferencer import BEVInferencer
+    from .inferencer import BEVInferencer
 
 __all__ = ["BEVInferencer"]
 
 
 def __getattr__(name: str) -> Any:
-    """Imports torch only once the inferencer is asked for."""
+    """The inferencer loads on first use, so that importing the package stays quick."""
     if name != "BEVInferencer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .apis.inferencer import BEVInferencer
+    from .inferencer import BEVInferencer
 
     return BEVInferencer

@@ -16,6 +16,13 @@ def mmdet_scope():
     init_default_scope("mmdet")
 
 
+@pytest.fixture(autouse=True)
+def box_cache(tmp_path_factory, monkeypatch):
+    """Each test starts with no stored boxes."""
+    monkeypatch.setenv("BEV_PLUGINS_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def reference():
     if not os.environ.get("BEV_REFERENCE_DATA"):

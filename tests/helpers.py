@@ -8,7 +8,7 @@ from mmengine.structures import InstanceData
 
 from bev_plugins.cli import main
 from bev_plugins.geometry import Ground, View
-from bev_plugins.scene.people_file import read_people
+from bev_plugins.people import read_people
 from bev_plugins.structures import BEVDataSample
 from bev_plugins.synthetic import ring_rig
 

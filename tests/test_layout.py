@@ -9,21 +9,10 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *(
-        "errors",
-        "limits",
-        "files",
-        "tables",
-        "images",
-        "frames",
-        "geometry",
-        "footage",
-        "scene",
-        "upstream",
-        "registry",
-    ),
-    *("structures", "synthetic", "datasets", "models", "tracking", "evaluation", "visualization", "engine"),
-    *("parts", "locating", "apis", "benchmark", "cli", "__init__"),
+    *("errors", "limits", "files", "tables", "images", "frames", "geometry", "people", "footage", "scene"),
+    *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
+    *("evaluation", "visualization", "engine", "parts", "locating", "pipeline", "outputs"),
+    *("inferencer", "labelling", "checking", "attention", "benchmark", "cli", "__init__"),
 ]
 
 

@@ -15,15 +15,16 @@ from mmengine.optim import build_optim_wrapper
 from mmengine.registry import init_default_scope
 from mmengine.utils import import_modules_from_strings
 
-from ..apis.overlap import read_ahead
 from ..datasets.transforms import decoded_record
 from ..engine.checkpoint import as_plain_data
 from ..engine.dataset_wrappers import first_dataset_config
 from ..engine.runner import compile_parts
+from ..footage import Instant, Origin
 from ..geometry import View
 from ..images import read_image, write_image
 from ..locating.trained.export import write_onnx
 from ..locating.trained.loading import load_model, on_device
+from ..locating.trained.locator import TrainedLocator
 from ..locating.trained.predictor import Predictor
 from ..locating.trained.stored_parts import build_stored
 from ..tracking import PointTracker
@@ -120,9 +121,10 @@ def _time_prediction(predictor: Predictor, load: Workload, seconds: float, stage
     predictor.threshold = float(np.clip(cut, 0, 0.999))
     figures: dict[str, Any] = {"frame_ms": median_ms(locate, seconds), "peak_mb": peak_mb()}
     if stages:
-        batches = read_ahead(predictor.prepare(load.images, load.cameras, load.ground) for _ in count())
-        figures["stream_ms"] = median_ms(lambda: predictor.predict(next(batches)), seconds / 2)
-        batches.close()
+        images = {camera.name: image for camera, image in zip(load.cameras, load.images, strict=True)}
+        recorded = Instant(0, 0.0, images, origins=dict.fromkeys(images, Origin("", 0.0)))
+        results = TrainedLocator(predictor, load.cameras, load.ground).stream(recorded for _ in count())
+        figures["stream_ms"] = median_ms(partial(next, results), seconds / 2)
         figures["stages_ms"] = _time_stages(predictor, load, seconds / 2)
     return figures
 

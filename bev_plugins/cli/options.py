@@ -28,6 +28,13 @@ def add_launcher_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
 
 
+def add_detector_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--detector",
+        help="a person detector in place of DETR: a file, hf://OWNER/NAME or MODULE:FUNCTION",
+    )
+
+
 def add_import_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--import",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..scene.people_file import PeopleTable
+from ..people import PeopleTable
 from .detection import Frame, detection_scores
 from .scored_files import ScoredFile, read_scored_file
 from .scored_frames import Coverage, choose_frames, labelled_frames

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import read_text
 from ..geometry import box_feet
-from ..scene.people_file import COLUMNS, METRES, OPTIONAL_COLUMNS, PeopleTable
+from ..people import COLUMNS, METRES, OPTIONAL_COLUMNS, PeopleTable
 from ..tables import Table, read_table
 
 BOX = ("left", "top", "width", "height")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..scene.people_file import METRES
+from ..people import METRES
 from .scored_files import ScoredFile
 
 CELLS, TRACK_CELLS = 20.0, 40.0  # the benchmarks' 0.5 m and 1 m

@@ -2,6 +2,6 @@
 
 from .addresses import Address
 from .opening import Source, open_footage
-from .playback import Footage, Instant
+from .playback import Footage, Instant, Origin
 
-__all__ = ["Address", "Footage", "Instant", "Source", "open_footage"]
+__all__ = ["Address", "Footage", "Instant", "Origin", "Source", "open_footage"]

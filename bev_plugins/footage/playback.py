@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Container, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from ..frames import FrameRanges
+from ..limits import FRAME_RATES, LONGEST_UNSEEN
 from .addresses import Address
 from .clock import durations
 from .decoding import to_image
@@ -22,20 +24,30 @@ from .stream import Arrival, Stream
 STALE = 0.3  # seconds after which a live picture is not used, or two frames if that is longer
 START_UP = 10.0  # seconds to wait for every live camera's first picture
 PATIENCE = 30.0  # seconds without any live picture, after which the footage has ended
-SHORTEST_PAUSE = 2.5  # seconds
+
+
+class Origin(NamedTuple):
+    """Which picture of which recording, whatever the scene, its rate and its offsets."""
+
+    recording: str  # its fingerprint
+    time: float  # seconds on its own clock
 
 
 @dataclass(frozen=True, eq=False)
 class Instant:
-    """What the cameras show at `time` seconds: (H, W, 3) uint8 RGB, for each one that has a picture.
+    """What the cameras show at `time` seconds.
 
-    It stands for `duration` seconds of the footage: those since the instant before, pauses apart.
+    Attributes:
+        images: (H, W, 3) uint8 RGB, for each camera that has a picture.
+        duration: The seconds of footage that it stands for: those since the instant before, pauses apart.
+        origins: For each picture that is from a recording.
     """
 
     frame: int
     time: float
-    images: dict[str, np.ndarray]
-    duration: float
+    images: Mapping[str, np.ndarray] = field(repr=False)
+    duration: float = 0.0
+    origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
 
 
 class Absences:
@@ -96,12 +108,23 @@ class Footage:
         unbroken = range(frames[0], frames[-1] + 1)
         return unbroken if len(unbroken) == len(frames) else tuple(frames.tolist())
 
-    def instants(self, frames: Container[int] | None = None) -> Generator[Instant, None, None]:
-        """All instants, or those of `frames`, in order. One at which no camera has a picture is left out."""
-        with closing(self._watch(frames) if self._streams else self._play(frames)) as shots:
+    def choose(self, frames: Container[int] | None = None, rate: float | None = None) -> list[int]:
+        """All frames or those among `frames`, thinned to about `rate` a second."""
+        chosen = np.array([frame for frame in self.frames if frames is None or frame in frames], np.int64)
+        if not len(chosen):
+            raise InputError(
+                f"No such frame is in the footage, which runs from {self.frames[0]} to {self.frames[-1]}."
+            )
+        return chosen[np.unique(chosen // self._step(rate), return_index=True)[1]].tolist()
+
+    def instants(
+        self, frames: Container[int] | None = None, rate: float | None = None
+    ) -> Generator[Instant, None, None]:
+        """The instants that `choose` names, in order. One at which no camera has a picture is left out."""
+        with closing((self._watch if self._streams else self._play)(frames, rate)) as shots:
             for frame, pictures, duration in shots:
                 if images := self.absences.present(frame, pictures):
-                    yield Instant(frame, frame / self.fps, images, duration)
+                    yield Instant(frame, frame / self.fps, images, duration, self._origins(frame, images))
 
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         """For each frame, by camera, the entry for `read_view_image` of the picture that `instants` gives."""
@@ -116,21 +139,40 @@ class Footage:
                     found[name] = recording.entry(index)
         return paths
 
-    def _play(self, wanted: Container[int] | None) -> Generator[tuple[int, dict, float], None, None]:
-        chosen = np.array([wanted is None or frame in wanted for frame in self.frames])
+    def _step(self, rate: float | None) -> int:
+        if rate is not None and not rate >= FRAME_RATES[0]:
+            raise InputError(f"The rate is {rate:g}. Make it at least {FRAME_RATES[0]:g} frames a second.")
+        return max(1, round(self.fps / rate)) if rate else 1
+
+    def _origins(self, frame: int, names: Container[str]) -> dict[str, Origin]:
+        times = self._own_times(np.array([frame]))
+        return {
+            name: Origin(each.fingerprint, float(each.times[each.nearest(times[name], self.fps)[0]]))
+            for name, each in self._recordings.items()
+            if name in names
+        }
+
+    def _play(
+        self, wanted: Container[int] | None, rate: float | None
+    ) -> Generator[tuple[int, dict, float], None, None]:
+        if wanted is not None and not any(frame in wanted for frame in self.frames):
+            return
         frames = np.array(self.frames)
+        chosen = np.searchsorted(frames, self.choose(wanted, rate))
         # A step between chosen frames is time spent, but neither a pause nor a jump to another stretch is.
-        lengths = durations(frames / self.fps, 1 / self.fps, SHORTEST_PAUSE)
-        lengths = durations(np.cumsum(lengths)[chosen], lengths[0], SHORTEST_PAUSE)
+        lengths = durations(frames / self.fps, 1 / self.fps, LONGEST_UNSEEN)
+        lengths = durations(np.cumsum(lengths)[chosen], lengths[0], LONGEST_UNSEEN)
         with closing(play(self._recordings, self._own_times(frames[chosen]), self.fps)) as pictures:
             yield from zip(map(int, frames[chosen]), pictures, map(float, lengths), strict=True)
 
-    def _watch(self, wanted: Container[int] | None) -> Generator[tuple[int, dict, float], None, None]:
+    def _watch(
+        self, wanted: Container[int] | None, rate: float | None
+    ) -> Generator[tuple[int, dict, float], None, None]:
         recent: deque[float] = deque(maxlen=8)
-        with closing(watch(self._streams, self.fps, wanted)) as shots:
+        with closing(watch(self._streams, self.fps, wanted, self._step(rate))) as shots:
             for frame, pictures in shots:
                 recent.extend([(frame - 1) / self.fps] * (not recent) + [frame / self.fps])
-                yield frame, pictures, float(durations(np.array(recent), 1 / self.fps, SHORTEST_PAUSE)[-1])
+                yield frame, pictures, float(durations(np.array(recent), 1 / self.fps, LONGEST_UNSEEN)[-1])
 
     def _own_times(self, frames: np.ndarray) -> dict[str, np.ndarray]:
         return {name: frames / self.fps - self._offsets[name] for name in self._recordings}
@@ -161,9 +203,9 @@ def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[
 
 
 def watch(
-    streams: Mapping[str, Stream], fps: float, frames: Container[int] | None
+    streams: Mapping[str, Stream], fps: float, frames: Container[int] | None, step: int
 ) -> Generator[tuple[int, dict[str, Decoded]], None, None]:
-    """The newest pictures, at most `fps` times a second. Frames that the caller is too slow for are lost."""
+    """The newest pictures, at most every `step` frames. Those that the caller is too slow for are lost."""
     last = max(each[-1] for each in frames.ranges) if isinstance(frames, FrameRanges) else np.inf
     last = max(frames, default=-1) if isinstance(frames, range | set | frozenset | list | tuple) else last
     with ExitStack() as stack:
@@ -172,7 +214,7 @@ def watch(
         while not all(newest.values()) and time.monotonic() < deadline:
             time.sleep(0.01)
         time.sleep(STALE)  # the first pictures have waited in a buffer
-        start, frame, shown = time.monotonic(), 0, 0.0
+        start, frame, shown, due = time.monotonic(), 0, 0.0, 0
         while frame <= last:
             now, arrivals = time.monotonic(), {name: each[0] for name, each in newest.items() if each}
             latest = max((arrival.time for arrival in arrivals.values()), default=0.0)
@@ -180,9 +222,9 @@ def watch(
                 logging.getLogger("bev_plugins").warning(f"No picture for {PATIENCE:g} s: the footage ends.")
                 return
             if latest > shown and (frames is None or frame in frames):
-                shown = latest
+                shown, due = latest, frame + step
                 yield frame, {name: _fresh(each, arrivals.get(name), now) for name, each in streams.items()}
-            frame = max(frame + 1, int((time.monotonic() - start) * fps))
+            frame = max(frame + 1, due, int((time.monotonic() - start) * fps))
             time.sleep(max(0.0, start + frame / fps - time.monotonic()))
 
 

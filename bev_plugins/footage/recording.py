@@ -1,5 +1,6 @@
 """What a folder of images and a video have in common."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from datetime import datetime
@@ -37,6 +38,16 @@ class Recording(ABC):
         usual = np.median(np.diff(self.times)) if len(self.times) > 1 else 0.0
         return min(1.01 * max(float(usual), 1 / self.rate), LONGEST_REACH)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of its first picture, which stays the same when it is moved or grows."""
+        (first,) = self.read(np.array([0]))
+        return hashlib.sha256(first.tobytes() if isinstance(first, np.ndarray) else b"").hexdigest()[:16]
+
+    @cached_property
+    def _midpoints(self) -> np.ndarray:
+        return (self.times[1:] + self.times[:-1]) / 2
+
     @abstractmethod
     def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
         """One result for each of the ascending indices, which may repeat."""
@@ -48,7 +59,7 @@ class Recording(ABC):
     def nearest(self, times: np.ndarray, fps: float) -> np.ndarray:
         """The index of the picture for each of (T,) seconds of a clock of `fps`; -1 if none is near."""
         # The nudge settles ties, which rounding would otherwise decide picture by picture.
-        indices = np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times - 1e-6)
+        indices = np.searchsorted(self._midpoints, times - 1e-6)
         half = 0.5 / min(self.rate, fps) + 2e-6
         near = abs(self.times[indices] - times) <= max(self.reach, 0.5 / fps + 2e-6)
         return np.where(

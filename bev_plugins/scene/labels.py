@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import read_text
 from ..geometry import Camera, Ground
-from .people_file import GROUND_COLUMNS, PeopleTable, read_people
+from ..people import GROUND_COLUMNS, PeopleTable, read_people
 from .scene import Scene
 
 ROUNDING = 0.001  # seconds, the last decimal of the time column

@@ -3,7 +3,7 @@
 import codecs
 import os
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo
 from shapely import LinearRing
 
-from ..errors import InputError, did_you_mean
+from ..errors import InputError, require_cameras
 from ..files import read_text, replacing
 from ..footage import Footage, Source, open_footage
 from ..geometry import Ground
@@ -46,14 +46,6 @@ def scene_path(path: str | Path) -> Path:
     """The file itself, or a folder's scene.yaml."""
     path = Path(path).expanduser()
     return path / DEFAULT_SCENE if path.is_dir() else path
-
-
-def require_cameras(names: Iterable[str], known: Collection[str], owner: object) -> None:
-    """Refuses a name that is not among those of `owner`."""
-    for name in names:
-        if name not in known:
-            hint = did_you_mean(str(name), known) or did_you_mean(str(name).upper(), known)
-            raise InputError(f"{owner} has no camera '{name}', only {', '.join(known)}.{hint}")
 
 
 def _side(value: Any, axis: str) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
+from ..limits import LONGEST_UNSEEN
 from . import kalman
 
 UNCONFIRMED = -1
@@ -56,7 +57,7 @@ class PointTracker:
         noise: float = 0.25,
         speed: float = 1.2,
         agility: float = 0.25,
-        survival: float = 2.5,
+        survival: float = LONGEST_UNSEEN,
         confirmation: float = 0.25,
     ) -> None:
         for name, value in dict(noise=noise, speed=speed, agility=agility, survival=survival).items():
@@ -94,7 +95,7 @@ class PointTracker:
         Args:
             positions: (N, 2) metres.
             time: Seconds, later than the last frame's.
-            scores: (N,) from 0 to 1. Where detections compete for a track, the surer is favoured.
+            scores: (N,) from 0 to 1. Where detections compete for a track, the more confident is favoured.
         """
         points, weights = _checked(positions, scores)
         interval = self._advance(float(time))

@@ -4,11 +4,8 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
-    "Minimap": "minimap",
-    "VideoWriter": "video",
     "draw_inputs": "samples",
     "draw_result": "samples",
-    "draw_tracks": "minimap",
     "require_display": "canvas",
     "show": "canvas",
 }

@@ -2,13 +2,15 @@
 
 import colorsys
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 import cv2
 import numpy as np
 
 from ..geometry import Camera, Ground, GroundGrid, View, apply_affine
+from ..limits import LONGEST_UNSEEN
+from ..people import People
 from ..tracking import UNCONFIRMED
 from .canvas import GAP, PAPER, Colour, draw_paths, tile
 from .overlays import RING_RADIUS, GroundMap, draw_on_view, rings
@@ -18,8 +20,6 @@ OUTLINE: Colour = (170, 178, 190)
 HEIGHT = 540  # pixels
 MAP_WIDTHS = (240, 960)  # the least and the most
 MARGIN = 12  # pixels around the ground
-FADE = 2.5  # seconds in which a trail dims to 1 / e
-LONGEST_GAP = 3.0  # seconds unseen that a trail bridges
 
 
 def track_colour(track: int) -> Colour:
@@ -93,41 +93,36 @@ class Minimap:
         return picture
 
     def _extend_trails(self, people: list[tuple[int, np.ndarray]], time: float) -> None:
-        recent = {track: last for track, last in self._last_seen.items() if time - last[0] <= LONGEST_GAP}
+        recent = {track: last for track, last in self._last_seen.items() if time - last[0] <= LONGEST_UNSEEN}
         steps = np.zeros_like(self._background)
         for track, pixel in people:
             if track in recent:
                 draw_paths(steps, np.array([[recent[track][1], pixel]]), track_colour(track), 2)
             if track != UNCONFIRMED:
                 recent[track] = time, pixel
-        self._trails *= math.exp((self._time - time) / FADE)
+        self._trails *= math.exp((self._time - time) / LONGEST_UNSEEN)
         np.maximum(self._trails, steps, out=self._trails)
         np.maximum(self._trails, 0.5, out=self._trails)  # fading on into subnormal numbers would be slow
         self._last_seen, self._time = recent, time
 
 
-def draw_tracks(
-    images: Sequence[np.ndarray | None],
-    cameras: Sequence[Camera],
-    minimap: Minimap,
-    positions: np.ndarray,
-    ids: np.ndarray,
-    time: float,
-) -> np.ndarray:
-    """The cameras' (H, W, 3) images, scaled to stand as tall as the minimap's next picture, beside it.
+def draw_tracks(people: People, images: Mapping[str, np.ndarray], minimap: Minimap) -> np.ndarray:
+    """The cameras' (H, W, 3) images, by name, beside the minimap's next picture and scaled to its height.
 
-    A camera whose image is None gets a blank panel.
+    A camera with no image gets a blank panel. People are numbered by id, or else by row.
     """
+    cameras, positions = people.cameras, people.positions
+    ids = np.arange(len(people)) if people.ids is None else people.ids
     height = minimap.size[0]
-    columns = math.ceil(math.sqrt(len(images)))
-    rows = math.ceil(len(images) / columns)
+    columns = math.ceil(math.sqrt(len(cameras)))
+    rows = math.ceil(len(cameras) / columns)
     panels = [
-        _panel(image, camera, max(1, (height + GAP) // rows - GAP), positions, ids)
-        for image, camera in zip(images, cameras, strict=True)
+        _panel(images.get(camera.name), camera, max(1, (height + GAP) // rows - GAP), positions, ids)
+        for camera in cameras
     ]
     views = tile(panels, columns)
     views = cv2.copyMakeBorder(views, 0, height - len(views), 0, GAP, cv2.BORDER_CONSTANT, value=PAPER)
-    return np.hstack([views, minimap.draw(positions, ids, time)])
+    return np.hstack([views, minimap.draw(positions, ids, people.time)])
 
 
 def _panel(

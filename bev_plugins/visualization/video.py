@@ -1,8 +1,9 @@
 """Pictures to an MP4 that plays in a browser."""
 
 import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
@@ -12,8 +13,27 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import replacing
+from ..people import People
+from .minimap import Minimap, draw_tracks
 
 BT709 = 1  # FFmpeg's code for it. Players guess the colours of a video that does not name them.
+
+
+@contextmanager
+def track_video(
+    path: Path | str, fps: float, outlines: Iterable[np.ndarray] = ()
+) -> Iterator[Callable[[People, Mapping[str, np.ndarray]], None]]:
+    """Yields a function that adds an instant's views, beside a map with trails and (P, 2) `outlines`."""
+    minimap = None
+
+    def add(people: People, images: Mapping[str, np.ndarray]) -> None:
+        nonlocal minimap
+        assert people.ground is not None
+        minimap = minimap or Minimap.beside(people.cameras, people.ground, outlines)
+        video.write(draw_tracks(people, images, minimap), people.time)
+
+    with VideoWriter(path, fps) as video:
+        yield add
 
 
 class VideoWriter:

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from bev_plugins.locating.boxes.outlines import clipped
+from bev_plugins.locating.boxes.detectors import Detector
+from bev_plugins.locating.boxes.measures import clipped
 
 
 def noisy_boxes(camera, positions, stature, rng, noise=0.01):
@@ -27,10 +28,10 @@ def noisy_boxes(camera, positions, stature, rng, noise=0.01):
     return np.column_stack([clipped(camera, boxes), np.full(len(boxes), 0.99)])
 
 
-class MockDetector:
+class MockDetector(Detector):
     """Recognises each picture of a rendered site, at any size."""
 
-    fingerprint = "mock"
+    fingerprint, scales = "mock", True
 
     def __init__(self, site, scene):
         rng = np.random.default_rng(0)
@@ -42,7 +43,7 @@ class MockDetector:
                 self.pictures.append(thumbnail(instant.images[camera.name]))
                 self.boxes.append(boxes)
 
-    def __call__(self, image):
+    def detect(self, image, size):
         if self.calls == self.fail_at:
             raise KeyboardInterrupt
         self.calls += 1

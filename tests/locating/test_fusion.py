@@ -5,9 +5,9 @@ import pytest
 
 from bev_plugins.evaluation.detection import match
 from bev_plugins.geometry import Camera, Ground
-from bev_plugins.locating.boxes.fusion import locate
-from bev_plugins.locating.boxes.stature import estimate_stature
-from bev_plugins.locating.boxes.store import input_size
+from bev_plugins.locating.boxes.consistency import Consistency
+from bev_plugins.locating.boxes.fusion import fuse
+from bev_plugins.locating.boxes.locator import input_size
 from bev_plugins.synthetic import ring_rig, walk
 from tests.locating.mock_boxes import noisy_boxes
 
@@ -23,16 +23,19 @@ def views_of(positions, cameras=CAMERAS, stature=1.75, seed=0, noise=0.01):
 
 
 def assert_found(found, positions, radius):
-    assert len(found.people) == len(positions) == len(match(positions, found.people[:, :2], radius).people)
+    assert len(found) == len(positions) == len(match(positions, found.positions, radius).people)
 
 
 @pytest.mark.parametrize("stature", [1.3, 1.75, 2.1])
 def test_stature_and_places_come_from_the_boxes_alone(stature):
     frames = [views_of(positions, stature=stature, seed=seed) for seed, positions in enumerate(CROWDS)]
-    measured = estimate_stature(CAMERAS, frames)
+    consistency = Consistency(GROUND)
+    for views in frames:
+        consistency.add_boxes(CAMERAS, views)
+    measured = consistency.stature
     assert measured == pytest.approx(stature, rel=0.05)
     for views, positions in zip(frames, CROWDS, strict=True):
-        assert_found(locate(CAMERAS, views, measured), positions, 0.12)
+        assert_found(fuse(CAMERAS, views, measured), positions, 0.12)
 
 
 def test_the_other_views_overrule_missed_false_and_doubled_boxes():
@@ -44,7 +47,7 @@ def test_the_other_views_overrule_missed_false_and_doubled_boxes():
             [views[second], noisy_boxes(CAMERAS[1], np.array([[5.0, 5.0]]), 1.75, np.random.default_rng(0))]
         )
         views[third] = np.vstack([views[third], views[third][:2] + (2, 1, 2, 1, -0.1)])
-        assert_found(locate(CAMERAS, views, 1.75), positions, 0.2)
+        assert_found(fuse(CAMERAS, views, 1.75), positions, 0.2)
 
 
 def test_feet_hidden_in_every_view():
@@ -52,30 +55,31 @@ def test_feet_hidden_in_every_view():
     views = views_of(positions)
     for boxes in views.values():
         boxes[:, 3] -= 0.3 * (boxes[:, 3] - boxes[:, 1])
-    assert_found(locate(CAMERAS, views, 1.75), positions, 0.2)
+    assert_found(fuse(CAMERAS, views, 1.75), positions, 0.2)
 
 
 def test_one_camera_places_whole_and_cut_boxes():
     positions = np.array([[1.0, 3.0], [-2.0, 5.0], [0.0, -3.0]])
     views = views_of(positions, [HIGH], noise=0)
     assert views["high"][2, 3] == 479.5 and not HIGH.project_plane(positions)[1][2]
-    assert_found(locate([HIGH], views, 1.75), positions, 0.3)
+    assert_found(fuse([HIGH], views, 1.75), positions, 0.3)
 
 
 def test_one_camera_trusts_the_feet_of_a_child_and_not_a_doubtful_box():
     positions = np.array([[1.0, 3.0]])
     views = views_of(positions, [HIGH], stature=1.2, noise=0)
-    assert_found(locate([HIGH], views, 1.75), positions, 0.5)
+    assert_found(fuse([HIGH], views, 1.75), positions, 0.5)
     views["high"][:, 4] = 0.55
-    assert len(locate([HIGH], views, 1.75).people) == 0
+    assert len(fuse([HIGH], views, 1.75)) == 0
 
 
 def test_a_camera_without_a_picture_does_not_count_against_anybody():
     views = views_of(CROWDS[0], CAMERAS[:1])
-    assert len(locate(CAMERAS, views, 1.75).people) == len(views[CAMERAS[0].name]) > 0
+    assert len(fuse(CAMERAS, views, 1.75)) == len(views[CAMERAS[0].name]) > 0
     empty = {camera.name: np.empty((0, 5)) for camera in CAMERAS}
-    assert locate(CAMERAS, empty, 1.75).people.shape == (0, 3)
-    assert estimate_stature(CAMERAS, [empty]) is None
+    assert fuse(CAMERAS, empty, 1.75).positions.shape == (0, 2)
+    (consistency := Consistency(GROUND)).add_boxes(CAMERAS, empty)
+    assert consistency.stature == 1.75
 
 
 def test_survey_coordinates_and_the_order_of_cameras_change_nothing():
@@ -85,7 +89,7 @@ def test_survey_coordinates_and_the_order_of_cameras_change_nothing():
         for camera in CAMERAS[::-1]
     ]
     views = views_of(CROWDS[1])
-    assert_found(locate(moved, views, 1.75), locate(CAMERAS, views, 1.75).people[:, :2] + origin[:2], 1e-3)
+    assert_found(fuse(moved, views, 1.75), fuse(CAMERAS, views, 1.75).positions + origin[:2], 1e-3)
 
 
 def test_pictures_are_enlarged_for_distant_people():

@@ -3,19 +3,14 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 
 from bev_plugins.cli import main
 from bev_plugins.datasets import SceneDataset
 from bev_plugins.datasets.transforms import LoadViews, PackViews
-from bev_plugins.errors import InputError
-from bev_plugins.evaluation.detection import match
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
-from bev_plugins.locating.boxes import detr
-from bev_plugins.locating.boxes.fusion import locate
-from bev_plugins.locating.boxes.labeller import choose_frames
-from bev_plugins.locating.boxes.store import BoxStore
+from bev_plugins.labelling import choose_frames
+from bev_plugins.locating.boxes import detectors
 from bev_plugins.scene import read_scene
 from bev_plugins.scene.labels import read_scene_labels
 from tests.helpers import people_by_frame, run
@@ -33,7 +28,7 @@ def site(tmp_path_factory):
 @pytest.fixture
 def detector(site, monkeypatch):
     mock = MockDetector(site, read_scene(site.path))
-    monkeypatch.setattr(detr, "load_detector", lambda source: mock)
+    monkeypatch.setattr(detectors, "load_detector", lambda source: mock)
     return mock
 
 
@@ -59,28 +54,12 @@ def test_labels_match_the_truth_and_empty_frames_stay_distinct(site, detector, o
 def test_an_interrupted_run_resumes_to_the_same_file(site, detector, out):
     detector.fail_at = 10
     assert main(["label", str(site.path), "--out", str(out), "--count", "6"]) == 130
-    sidecar = out.with_name("labels.boxes.jsonl")
-    assert list(out.parent.iterdir()) == [sidecar]
-    sidecar.write_bytes(sidecar.read_bytes()[:-20])  # as a kill in the middle of a write leaves it
+    assert not out.parent.exists()
     detector.fail_at = None
     run("label", site.path, "--out", out, "--count", 6)
-    assert detector.calls == 6 * CAMERAS + 1
+    assert detector.calls == 6 * CAMERAS
     run("label", site.path, "--out", out.with_name("fresh.csv"), "--count", 6)
     assert out.read_text() == out.with_name("fresh.csv").read_text()
-
-
-def test_stored_boxes_serve_only_the_same_pixels_and_weights(detector, tmp_path):
-    def calls_after(image, size=(96, 160)):
-        BoxStore(tmp_path / "boxes.jsonl", detector).boxes(image, size)
-        return detector.calls
-
-    image = np.zeros((96, 160, 3), np.uint8)
-    assert [calls_after(image), calls_after(image), calls_after(image, (100, 170))] == [1, 1, 1]
-    assert calls_after(image, (192, 320)) == 2
-    image[50, 50, 0] = 1
-    assert calls_after(image) == 3
-    detector.fingerprint = "other"
-    assert calls_after(image) == 4
 
 
 def test_labels_are_never_lost(site, detector, tmp_path, refusal):
@@ -98,7 +77,7 @@ def test_labels_are_never_lost(site, detector, tmp_path, refusal):
     assert records == ["people.cameras.json", "people.old2.cameras.json"]
 
 
-def test_a_contradicted_calibration_is_refused_and_mending_it_detects_nothing_again(
+def test_a_contradicted_calibration_is_refused_and_correcting_it_detects_nothing_again(
     site, detector, out, refusal
 ):
     def swap(scene):
@@ -109,7 +88,7 @@ def test_a_contradicted_calibration_is_refused_and_mending_it_detects_nothing_ag
             camera["unit"] = "ft"
 
     assert "tall" in refusal("label", site.edited(shrink), "--out", out)
-    assert "bear out only" in refusal("label", site.edited(swap), "--out", out)
+    assert "confirm only" in refusal("label", site.edited(swap), "--out", out)
     assert not out.exists()
     calls = detector.calls
     run("label", site.path, "--out", out)
@@ -194,18 +173,3 @@ def test_long_footage_is_sampled_evenly(site):
         frames = choose_frames(scene, None, None)
         assert (len(frames), frames[0], frames[-1]) == (count, 0, 89_999)
         assert np.ptp(np.diff(frames)) <= 1
-
-
-def test_other_weights_are_refused(tmp_path):
-    torch.save({"conv1.weight": torch.zeros(1)}, tmp_path / "other.pth")
-    with pytest.raises(InputError, match="is not DETR"):
-        detr.load_detector(str(tmp_path / "other.pth"))
-
-
-def test_the_real_detector_finds_rendered_people(site, tmp_path):
-    store = BoxStore(tmp_path / "boxes.jsonl", detr.load_detector("hf://facebook/detr-resnet-50"))
-    scene = read_scene(site.path)
-    (instant,) = scene.instants([0])
-    boxes = {name: store.boxes(image, (480, 800)) for name, image in instant.images.items()}
-    found = locate(scene.cameras, boxes, 1.8).people[:, :2]
-    assert len(found) == len(match(site.crowds[0].positions, found, 0.3).people) == 3

@@ -9,6 +9,7 @@ import pytest
 
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Ground
+from bev_plugins.people import People
 from bev_plugins.visualization.minimap import Minimap, draw_tracks, track_colour
 from bev_plugins.visualization.video import VideoWriter
 
@@ -112,9 +113,11 @@ def test_views_stand_beside_the_minimap_with_rings_at_the_feet(count):
     target = np.append(GROUND.centre, 0)
     cameras = [Camera.looking_at("c", (90, 160), target + np.array([0, -3, 3]), target, 1.0)] * count
     images, minimap = [np.zeros((90, 160, 3), np.uint8)] * count, Minimap(GROUND, (300, 200))
-    empty = draw_tracks(images, cameras, minimap, *NOBODY, 0)
+    empty = draw_tracks(People([], [], cameras=cameras), {"c": images[0]}, minimap)
     people = GROUND.centre + np.array([[0, 0], [0, -50]])  # the second is behind the cameras
-    picture = draw_tracks(images, cameras, minimap, people, np.array([1, 2]), 1)
+    picture = draw_tracks(
+        People(people, [1, 1], np.array([1, 2]), 1, 1, cameras=cameras), {"c": images[0]}, minimap
+    )
     assert picture.shape == empty.shape and len(picture) == 300 and not images[0].any()
     marked = np.argwhere((picture[:, :-200] == track_colour(1)).all(-1))
     assert len(marked) and not (picture == track_colour(2)).all(-1).any()
@@ -133,5 +136,5 @@ def test_the_map_turns_the_same_way_as_the_picture_in_either_handedness(y_sign):
 
 
 def test_drawing_and_importing_the_package_need_no_torch():
-    program = "import sys; from bev_plugins.visualization import Minimap, VideoWriter; "
+    program = "import sys; import bev_plugins.visualization.video; "
     subprocess.run([sys.executable, "-c", program + "exit('torch' in sys.modules)"], check=True)

@@ -14,8 +14,11 @@ from ...errors import InputError
 from ...evaluation.metrics import FrameMetric, Record, by_sequence
 from ...evaluation.result_files import file_stem
 from ...evaluation.tracking_metric import TrackingMetric, build_tracker, link
+from ...people import People
 from ...registry import HOOKS
-from ...visualization import Minimap, VideoWriter, draw_tracks
+from ...visualization.video import track_video
+
+PEOPLE_KEYS = ("positions", "scores", "time", "cameras", "ground")
 
 
 class _Gatherer(FrameMetric):
@@ -66,10 +69,9 @@ class DrawVideosHook(Hook):
 
 
 def _write_video(path: Path, records: list[Record], ids: list[np.ndarray]) -> None:
-    minimap = Minimap.beside(records[0]["cameras"], records[0]["ground"])
     intervals = np.diff([record["time"] for record in records])
-    with VideoWriter(path, 1 / float(np.median(intervals)) if len(intervals) else 1) as video:
+    with track_video(path, 1 / float(np.median(intervals)) if len(intervals) else 1) as add:
         for record, tracks in zip(records, ids, strict=True):
-            images = [read_view_image(image) for image in record["image_paths"]]
-            cameras, positions, time = record["cameras"], record["positions"], record["time"]
-            video.write(draw_tracks(images, cameras, minimap, positions, tracks, time))
+            people = People(ids=tracks, **{key: record[key] for key in PEOPLE_KEYS})
+            paths = zip(people.cameras, record["image_paths"], strict=True)
+            add(people, {camera.name: read_view_image(image) for camera, image in paths})

@@ -1,1 +1,1 @@
-"""Model-labelled ground positions, from a public person detector's boxes and a scene's calibration."""
+"""People on the ground, from a person detector's boxes and the cameras' calibration."""

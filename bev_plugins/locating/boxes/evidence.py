@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry import Camera, outlines
-from .outlines import areas, clipped, measures, misfit, overlaps, spreads
-from .stature import people_filling
+from .measures import areas, clipped, measures, misfit, overlaps, people_filling, spreads
 
 MATCH = 3.0  # for a box of even odds that fits exactly
 SCORE_WEIGHT = 0.8
-SUREST = 0.995
+HIGHEST_SCORE = 0.995
 MISS = 3.0  # against somebody in plain view who has no box
 SOLID = 0.7  # the score from which a box hides what is behind it
 SEED_DEPTHS = np.geomspace(0.3, 1.3, 16)  # as shares of the depth at which a whole person fills the box
@@ -44,7 +43,7 @@ class ViewEvidence:
         """For (N, 3) people: (N, M) evidence if each box is theirs, and (N,) if none is."""
         expected = outlines(self.camera, people)
         errors = (self.measures - measures(self.camera, expected)[:, None]) / spreads(expected)[:, None]
-        scores = self.boxes[:, 4].clip(max=SUREST)
+        scores = self.boxes[:, 4].clip(max=HIGHEST_SCORE)
         matched = MATCH + SCORE_WEIGHT * np.log(scores / (1 - scores)) - misfit(errors)[0]
         shown = clipped(self.camera, expected)
         in_image = np.nan_to_num(areas(shown) / areas(expected).clip(1e-9))

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
-from ...geometry import Camera, Ground
+from ...geometry import Camera
+from ...people import People
 from .evidence import ViewEvidence
-from .outlines import student
+from .measures import student
 
 NEEDED = 3.5  # the evidence at which a person is as likely as not
 STATURE_SPREAD = 0.07  # as a share of the usual stature
@@ -27,27 +28,20 @@ DAMPING = 4.0  # per square metre
 NO_BOX = -1
 
 
-@dataclass(frozen=True)
-class Located:
-    """The people of one instant.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MatchedPeople(People):
+    """Their scores run from 0.5 to 1.
 
     Attributes:
-        people: (N, 3) x, y and stature in metres.
-        scores: (N,), from 0.5 to 1.
-        matches: For each camera with a picture, (N,) indices of their boxes, or `NO_BOX`.
+        statures: (N,) metres.
+        matches: (N, V) indices of their boxes in each view that had a picture, or `NO_BOX`.
     """
 
-    people: np.ndarray
-    scores: np.ndarray
-    matches: dict[str, np.ndarray]
-
-    def within(self, ground: Ground) -> "Located":
-        kept = ground.contains(self.people[:, :2])
-        matches = {name: own[kept] for name, own in self.matches.items()}
-        return Located(self.people[kept], self.scores[kept], matches)
+    statures: np.ndarray
+    matches: np.ndarray
 
 
-def locate(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> Located:
+def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> MatchedPeople:
     """Finds people of about that stature, in metres.
 
     Args:
@@ -59,8 +53,7 @@ def locate(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: 
     matches = np.empty((0, len(views)), int)
     for _ in range(ROUNDS):
         people, matches, evidence = search.settle(search.add(people, matches, candidates))
-    names = (view.camera.name for view in views)
-    return Located(people, expit(evidence / 2), dict(zip(names, matches.T, strict=True)))
+    return MatchedPeople(people[:, :2], expit(evidence / 2), statures=people[:, 2], matches=matches)
 
 
 class _Search:
@@ -87,7 +80,7 @@ class _Search:
         return people[np.isfinite(people).all(1)]
 
     def add(self, people: np.ndarray, taken: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        """`people`, whose matches are `taken`, and every candidate that the other boxes bear out."""
+        """`people`, whose matches are `taken`, and every candidate that the other boxes confirm."""
         candidates, matches, evidence = self._refine(candidates, taken)
         while True:
             apart = np.linalg.norm(candidates[:, None, :2] - people[:, :2], axis=-1) > NEAREST * self.stature
@@ -97,8 +90,10 @@ class _Search:
             candidates, matches, evidence = candidates[alive], matches[alive], evidence[alive]
             best = evidence.argmax()
             people, taken = np.vstack([people, candidates[best]]), np.vstack([taken, matches[best]])
-            robbed = ((matches == matches[best]) & (matches != NO_BOX)).any(1)
-            candidates[robbed], matches[robbed], evidence[robbed] = self._refine(candidates[robbed], taken)
+            displaced = ((matches == matches[best]) & (matches != NO_BOX)).any(1)
+            candidates[displaced], matches[displaced], evidence[displaced] = self._refine(
+                candidates[displaced], taken
+            )
 
     def settle(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Shares out each view's boxes, and drops whoever is then too weak."""
@@ -117,7 +112,7 @@ class _Search:
     def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
         matches = np.full((len(people), len(self.views)), NO_BOX)
-        evidence = -NEEDED - student(self._oddness(people), CHILD)[0]
+        evidence = -NEEDED - student(self._stature_residuals(people), CHILD)[0]
         for index, view in enumerate(self.views):
             matched, missed = view.weigh(people)
             gains = (matched - missed[:, None]).clip(0)
@@ -137,11 +132,11 @@ class _Search:
         """Two damped Gauss-Newton steps towards the matched boxes and the usual stature."""
         spread = STATURE_SPREAD * self.stature
         for _ in range(2):
-            oddness = self._oddness(people)
-            weight = student(oddness, CHILD)[1]
+            residuals = self._stature_residuals(people)
+            weight = student(residuals, CHILD)[1]
             stiffness, pull = np.tile(DAMPING * np.eye(3), (len(people), 1, 1)), np.zeros_like(people)
             stiffness[:, 2, 2] += weight / spread**2
-            pull[:, 2] -= weight * oddness / spread
+            pull[:, 2] -= weight * residuals / spread
             for view, own in zip(self.views, matches.T, strict=True):
                 if (seen := own != NO_BOX).any():
                     view_stiffness, view_pull = view.pull(people[seen], own[seen])
@@ -150,5 +145,5 @@ class _Search:
             people = people + np.linalg.solve(stiffness, pull[..., None])[..., 0]
         return people
 
-    def _oddness(self, people: np.ndarray) -> np.ndarray:
+    def _stature_residuals(self, people: np.ndarray) -> np.ndarray:
         return (people[:, 2] / self.stature - 1) / STATURE_SPREAD

@@ -1,67 +1,72 @@
-"""The slow part: running the detector on each picture, once only."""
+"""A detector's boxes, kept by camera and time, so that no command detects in the same picture twice."""
 
 import hashlib
-import json
-from contextlib import suppress
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Protocol
 
-import cv2
 import numpy as np
+from platformdirs import user_cache_path
 
-from ...files import needing_room
-from ...geometry import USUAL_STATURE, Camera, Ground, outlines
-from .outlines import sizes
+from ...errors import InputError
+from ...footage import Origin
+from .detectors import Detector
 
-WANTED_SIZE = 120  # pixels, for people in the farthest fifth of the ground that a camera sees
-AREAS = (576 * 720, 750 * 1333)  # DETR doubles people in smaller pictures, and was not trained on larger
+CACHE_VARIABLE = "BEV_PLUGINS_CACHE"
 GOOD_ENOUGH = 0.75  # stored boxes serve if their picture was this share of the width wanted now
-
-
-class Detector(Protocol):
-    fingerprint: str  # differs between any two sets of weights
-
-    def __call__(self, image: np.ndarray) -> np.ndarray:
-        """(N, 5) left, top, right, bottom as fractions of an (H, W, 3) RGB image, and score."""
-
-
-def input_size(camera: Camera, ground: Ground) -> tuple[int, int]:
-    """The (H, W) at which the camera's pictures are shown to the detector."""
-    places = ground.spots()
-    places = places[camera.project_plane(places)[1]]
-    seen = sizes(outlines(camera, np.insert(places, 2, USUAL_STATURE, 1)))
-    scale = WANTED_SIZE / max(np.percentile(seen, 20), 1) if len(seen) else 1
-    scale = np.clip(scale, *np.sqrt(np.divide(AREAS, np.prod(camera.size))))
-    return round(camera.size[0] * scale), round(camera.size[1] * scale)
+TABLE = """CREATE TABLE IF NOT EXISTS boxes (
+    detector, recording, time, pixels, width, boxes, PRIMARY KEY (detector, recording, time, pixels)
+) WITHOUT ROWID"""
 
 
 class BoxStore:
-    """The detector's boxes, kept in a file that grows by a line for each picture.
+    """One SQLite file for all of a user's recordings, wherever they are and whichever scenes name them.
 
-    A line's key is a hash of the pixels and the weights, so nothing else can be mistaken for them. A line
-    that a kill or a full disk cut short is not JSON, and its picture is simply done again.
+    A row also holds a digest of the picture, so boxes never serve for other pixels.
     """
 
-    def __init__(self, path: Path, detector: Detector) -> None:
-        self.path, self.detector = path, detector
-        self._known: dict[str, tuple[int, np.ndarray]] = {}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-        for line in path.read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                key, width, boxes = json.loads(line)
-                self._known[key] = int(width), np.array(boxes, np.float64).reshape(len(boxes), 5)
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self.path = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("bev_plugins"), "boxes.sqlite")
 
-    def boxes(self, image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """(N, 5) left, top, right, bottom in the image's pixels, and score, as seen at `size` (H, W)."""
-        digest = hashlib.sha256(f"{self.detector.fingerprint} {image.shape}".encode())
-        digest.update(image.tobytes())
-        key = digest.hexdigest()
-        if key not in self._known or self._known[key][0] < GOOD_ENOUGH * size[1]:
-            method = cv2.INTER_AREA if size[1] < image.shape[1] else cv2.INTER_CUBIC
-            boxes = self.detector(cv2.resize(image, size[::-1], interpolation=method)).round(5)
-            with needing_room(self.path), self.path.open("a") as file:
-                file.write("\n" + json.dumps([key, size[1], boxes.tolist()]))
-            self._known[key] = size[1], boxes
+    def boxes(self, image: np.ndarray, size: tuple[int, int], origin: Origin | None) -> np.ndarray:
+        """(N, 5) left, top, right, bottom in the image's pixels, and score, as seen at `size` (H, W).
+
+        Those of a picture with no `origin`, such as a live one, are not stored.
+        """
+        if origin and self.detector.fingerprint:
+            fractions = self._stored(image, size, origin)
+        else:
+            fractions = self.detector.detect(image, size)
         height, width = image.shape[:2]
-        return self._known[key][1] * (width, height, width, height, 1) - (0.5, 0.5, 0.5, 0.5, 0)
+        return fractions.round(5) * (width, height, width, height, 1) - (0.5, 0.5, 0.5, 0.5, 0)
+
+    def _stored(self, image: np.ndarray, size: tuple[int, int], origin: Origin) -> np.ndarray:
+        pixels = hashlib.sha256(np.ascontiguousarray(image).data).digest()[:16]
+        key = self.detector.fingerprint, origin.recording, round(origin.time, 3), pixels
+        with self._opened() as database:
+            query = "SELECT width, boxes FROM boxes WHERE (detector, recording, time, pixels) = (?, ?, ?, ?)"
+            row = database.execute(query, key).fetchone()
+        if row and (row[0] >= GOOD_ENOUGH * size[1] or not self.detector.scales):
+            return np.frombuffer(row[1], "<f8").reshape(-1, 5)
+        fractions = self.detector.detect(image, size).astype("<f8")
+        with self._opened() as database:
+            database.execute(
+                "REPLACE INTO boxes VALUES (?, ?, ?, ?, ?, ?)", (*key, size[1], fractions.tobytes())
+            )
+        return fractions
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                database.execute(TABLE)
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            raise InputError(
+                f"Cannot keep boxes in {self.path}: {getattr(error, 'strerror', error)}. Delete it, make "
+                f"room, or set {CACHE_VARIABLE} to another folder."
+            ) from None

@@ -72,8 +72,6 @@ class Predictor:
 
     @threshold.setter
     def threshold(self, value: float) -> None:
-        if not 0 <= value < 1:
-            raise InputError(f"The threshold is {value}. Make it from 0 to below 1.")
         self.detector.fixed_threshold = float(value)
 
     def require_own_cameras(self) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
-from bev_plugins.scene.people_file import HEADER, HEADER_WITH_GROUND, people_rows, read_people
+from bev_plugins.geometry import Ground
+from bev_plugins.people import HEADER, HEADER_WITH_GROUND, People, people_rows, read_people
 from tests.helpers import people_by_frame
 
 NOBODY = np.empty((0, 2))
@@ -12,7 +13,9 @@ PEOPLE = {0: np.array([[1.234, -2.345], [3.456, 4.567]]), 5: NOBODY, 9: np.array
 
 
 def text_of(frames):
-    rows = (people_rows(frame, frame, each, np.full(len(each), 0.875)) for frame, each in frames.items())
+    rows = (
+        people_rows(People(each, [0.875] * len(each), None, frame, frame)) for frame, each in frames.items()
+    )
     return HEADER + "".join(rows)
 
 
@@ -31,7 +34,7 @@ def as_lists(frames):
 
 def test_rows_keep_millimetres_and_leave_unconfirmed_ids_blank(saved):
     survey = np.array([[512_345.678, 5_412_345.001], [1.0, 2.0]])
-    rows = people_rows(3, 0.12, survey, np.array([0.5, 0.25]), [7, None])
+    rows = people_rows(People(survey, [0.5, 0.25], np.array([7, -1]), 3, 0.12))
     assert rows == "3,0.120,7,512345.678,5412345.001,0.5000\n3,0.120,,1.000,2.000,0.2500\n"
     assert as_lists(people_by_frame(saved(HEADER + rows))) == {3: survey.tolist()}
 
@@ -94,13 +97,13 @@ def test_mangled_files_are_read_or_refused(saved):
 
 
 def test_every_column_comes_back_and_a_row_added_by_hand_may_stop_early(saved):
-    ground = (0, 8, -1, 6)
-    text = HEADER_WITH_GROUND + people_rows(4, 0.8, PEOPLE[0], np.array([0.5, 0.25]), [7, None], ground)
-    people = read_people(saved(text + people_rows(2, 0.4, NOBODY, np.empty(0), None, ground) + "4,,,1,2"))
+    ground = Ground((0, 8), (-1, 6))
+    text = HEADER_WITH_GROUND + people_rows(People(PEOPLE[0], [0.5, 0.25], np.array([7, -1]), 4, 0.8), ground)
+    people = read_people(saved(text + people_rows(People(NOBODY, [], None, 2, 0.4), ground) + "4,,,1,2"))
     assert people.frames.tolist() == [4, 4, 2, 4] and people.ids.tolist() == [7, -1, -1, -1]
     np.testing.assert_array_equal(people.times, [0.8, 0.8, 0.4, np.nan])
     np.testing.assert_array_equal(people.scores, [0.5, 0.25, np.nan, np.nan])
-    np.testing.assert_array_equal(people.grounds, [ground] * 3 + [[np.nan] * 4])
+    np.testing.assert_array_equal(people.grounds, [[0, 8, -1, 6]] * 3 + [[np.nan] * 4])
     assert list(as_lists(people.rows_by_frame()).items()) == [(2, [2]), (4, [0, 1, 3])]
     with pytest.raises(InputError, match="line 4: a number is missing"):
         read_people(saved(text + "4,,,1,5,2,5"))  # decimal commas would spill into the ground's columns

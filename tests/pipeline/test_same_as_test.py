@@ -8,7 +8,7 @@ import torch
 
 from bev_plugins import BEVInferencer
 from bev_plugins.engine.checkpoint import read_checkpoint
-from bev_plugins.scene.people_file import read_people
+from bev_plugins.people import read_people
 from tests.helpers import CHECKOUT, run
 
 CONFIG = """

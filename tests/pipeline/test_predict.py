@@ -10,11 +10,11 @@ import pytest
 import tqdm
 
 from bev_plugins import BEVInferencer
-from bev_plugins.apis import outputs
 from bev_plugins.cli import main
 from bev_plugins.errors import InputError
 from bev_plugins.files import growing_file
 from bev_plugins.images import read_image
+from bev_plugins.outputs import prediction as outputs
 from tests.helpers import free_port, people_by_frame, run
 
 EVERYTHING = ("--video", "--heatmap", "--zones")
@@ -112,11 +112,11 @@ def test_a_warning_does_not_share_the_progress_bar_s_line(model, site, tmp_path,
 def test_a_signal_in_mid_frame_leaves_every_output_whole(model, site, tmp_path, monkeypatch, number):
     people_rows, seen, handler = outputs.people_rows, [], signal.getsignal(number)
 
-    def signalling(frame, *rest):
-        if frame == 3:
+    def signalling(people):
+        if people.frame == 3:
             seen.extend(people_by_frame(tmp_path / "people.csv"))
             os.kill(os.getpid(), number)
-        return people_rows(frame, *rest)
+        return people_rows(people)
 
     monkeypatch.setattr(outputs, "people_rows", signalling)
     assert main(["predict", str(model), str(site.path), "--out", str(tmp_path), *EVERYTHING]) == 130

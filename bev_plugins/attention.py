@@ -11,16 +11,16 @@ from mmengine import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 
-from ..engine.checkpoint import check_same_model, read_checkpoint
-from ..errors import InputError
-from ..evaluation.result_files import picture_name
-from ..files import write_text
-from ..frames import spread_evenly
-from ..images import write_image
-from ..locating.trained.loading import read_model
-from ..models.ham import HAMTrace, trace_ham
-from ..registry import DATASETS
-from ..visualization.attention import draw_maps, draw_selection
+from .engine.checkpoint import check_same_model, read_checkpoint
+from .errors import InputError
+from .evaluation.result_files import picture_name
+from .files import write_text
+from .frames import spread_evenly
+from .images import write_image
+from .locating.trained.loading import read_model
+from .models.ham import HAMTrace, trace_ham
+from .registry import DATASETS
+from .visualization.attention import draw_maps, draw_selection
 
 
 def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -> None:

@@ -1,18 +1,20 @@
-"""people.csv, for labels and predictions alike: a row for each person, in seconds and metres.
+"""The people of an instant, and people.csv, which holds labels and predictions alike.
 
-A frame with nobody in it has one row with x and y blank. A frame with no row is unlabelled.
+The file has a row for each person, in seconds and metres. A frame with nobody in it has one row with x and
+y blank. A frame with no row is unlabelled.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..geometry.calibration.faults import UNITS
-from ..tables import Table, read_table
+from .geometry import Camera, Ground
+from .geometry.calibration.faults import UNITS
+from .tables import Table, read_table
 
 GROUND_COLUMNS = ("x_min", "x_max", "y_min", "y_max")
 HEADER = "frame,time,id,x,y,score\n"
@@ -25,6 +27,47 @@ OPTIONAL_COLUMNS = (
 METRES = UNITS | {"metres": 1.0, "meters": 1.0}
 SECONDS = {"ms": 0.001, "min": 60.0}
 NO_ID = ("", "NA", "NaN", "nan", "None", "null", "NULL", "-", "?")
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """The people of one instant. It holds no images. A mask, slice or index picks some of them.
+
+    Attributes:
+        positions: (N, 2) metres.
+        scores: (N,) from 0 to 1.
+        ids: (N,) track ids, -1 until a track is confirmed. None for an instant that was not tracked.
+        time: Seconds.
+        duration: The seconds of footage that the instant stands for.
+        cameras: Those that they were placed by, and `ground` the area that was watched.
+    """
+
+    positions: np.ndarray
+    scores: np.ndarray
+    ids: np.ndarray | None = None
+    frame: int = 0
+    time: float = 0.0
+    duration: float = 0.0
+    cameras: tuple[Camera, ...] = field(default=(), repr=False)
+    ground: Ground | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "positions", np.asarray(self.positions, np.float64).reshape(len(self.positions), 2)
+        )
+        object.__setattr__(self, "scores", np.asarray(self.scores))
+        if any(len(column) != len(self) for column in self._columns().values()):
+            raise ValueError(f"There are {len(self)} positions, so give as many scores and ids.")
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, which: int | slice | np.ndarray) -> Self:
+        rows = np.atleast_1d(np.arange(len(self))[which])
+        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 
 @dataclass(frozen=True)
@@ -75,22 +118,13 @@ def read_people(path: Path) -> PeopleTable:
     return PeopleTable.from_table(read_table(path, COLUMNS, OPTIONAL_COLUMNS))
 
 
-def people_rows(
-    frame: int,
-    time: float,
-    positions: np.ndarray,
-    scores: np.ndarray,
-    ids: Sequence[int | None] | np.ndarray | None = None,
-    ground: Sequence[float] | None = None,
-) -> str:
-    """One frame's lines, from (N, 2) metres and (N,) scores. An id that is None or negative is left blank.
-
-    `ground` is x_min, x_max, y_min, y_max in metres, for a file under HEADER_WITH_GROUND.
-    """
-    start = f"{frame},{time:.3f}"
-    end = "\n" if ground is None else "".join(f",{limit:.3f}" for limit in ground) + "\n"
-    names = [""] * len(positions) if ids is None else ["" if id_ is None or id_ < 0 else id_ for id_ in ids]
-    rows = zip(names, positions.tolist(), scores.tolist(), strict=True)
+def people_rows(people: People, labelled: Ground | None = None) -> str:
+    """One frame's lines. `labelled` is the ground to record, in a file under HEADER_WITH_GROUND."""
+    start = f"{people.frame},{people.time:.3f}"
+    end = "".join(f",{limit:.3f}" for limit in (labelled.x + labelled.y if labelled else ())) + "\n"
+    ids = [-1] * len(people) if people.ids is None else people.ids.tolist()
+    names = ("" if track < 0 else track for track in ids)
+    rows = zip(names, people.positions.tolist(), people.scores.tolist(), strict=True)
     lines = "".join(f"{start},{name},{x:.3f},{y:.3f},{score:.4f}{end}" for name, (x, y), score in rows)
     return lines or f"{start},,,,{end}"
 

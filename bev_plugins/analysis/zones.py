@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .tracker import SLACK, UNCONFIRMED
+from ..limits import LONGEST_UNSEEN
+from ..tracking.tracker import SLACK, UNCONFIRMED
 
 LONGEST_STEP_OUT = 1.0  # seconds outside that do not end a visit: positions jitter across an edge
-LONGEST_UNSEEN = 2.5  # and seconds hidden, as in the tracker
 
 
 @dataclass

@@ -6,7 +6,7 @@ A person is (x, y, stature) in metres. A box is (left, top, right, bottom) in pi
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry import Camera
+from ...geometry import USUAL_STATURE, Camera, outlines
 
 # How far a box's centre column, top, bottom and width stray, in units of the person's size in the picture.
 SPREAD = np.array([0.04, 0.025, 0.035, 0.16])
@@ -72,3 +72,14 @@ def misfit(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (...,) cost of (..., 4) errors, detected less expected in `spreads`, and their weights in a fit."""
     costs, weights = student(errors, [np.inf, np.inf, HIDDEN_FEET, np.inf])
     return costs.sum(-1), weights
+
+
+def people_filling(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+    """(N, 3) people whose outlines have the feet and height of (N, 4) boxes; NaN above the horizon."""
+    seen = camera.to_plane(feet(boxes))
+    people = np.column_stack([seen, np.full(len(boxes), min(USUAL_STATURE, camera.centre[2] / 2))])
+    for _ in range(8):
+        expected = outlines(camera, people)
+        people[:, :2] += seen - camera.to_plane(feet(expected))
+        people[:, 2] *= ((boxes[:, 3] - boxes[:, 1]) / (expected[:, 3] - expected[:, 1])).clip(0.5, 1.5)
+    return people

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analysis.zones import Visit, ZoneVisits
 from ..files import growing_file, write_text
 from ..geometry import inside_regions
-from ..tracking.zones import Visit, ZoneVisits
-from .result import People
+from ..people import People
+from ..pipeline import Result
 
 COUNTS, VISITS, SUMMARY = ZONE_FILES = ("zone_counts.csv", "zone_visits.csv", "zones.csv")
 SUMMARY_HEADER = "zone,visits,mean_dwell,longest_dwell,person_seconds,mean_count,peak_count\n"
@@ -29,14 +30,14 @@ class _Zone:
         self.visits = self.peak = 0
         self.dwell = self.longest = self.person_seconds = self.seconds = 0.0
 
-    def add(self, people: People, seconds: float) -> tuple[str, str]:
+    def add(self, people: People) -> tuple[str, str]:
         """The frame's count, and the visits that have ended."""
         assert people.ids is not None
         inside = inside_regions(people.positions, [self.corners])
         count = int(inside.sum())
         self.peak = max(self.peak, count)
-        self.seconds += seconds
-        self.person_seconds += count * seconds
+        self.seconds += people.duration
+        self.person_seconds += count * people.duration
         ended = self.follower.update(people.ids, inside, people.time)
         return f"{people.frame},{people.time:.3f},{self.cell},{count}\n", self.tally(ended)
 
@@ -56,18 +57,16 @@ class _Zone:
 
 
 @contextmanager
-def zone_tables(
-    folder: Path, polygons: Mapping[str, np.ndarray]
-) -> Iterator[Callable[[People, float], None]]:
-    """Yields a function that takes each frame's tracked people, and the seconds that it stands for."""
+def zone_tables(folder: Path, polygons: Mapping[str, np.ndarray]) -> Iterator[Callable[[Result], None]]:
+    """Counts, visits and totals, for (P, 2) polygons in metres by name."""
     zones = [_Zone(name, corners) for name, corners in polygons.items()]
     with (
         growing_file(folder / COUNTS, "frame,time,zone,count\n") as add_counts,
         growing_file(folder / VISITS, "zone,id,entered,left,dwell\n") as add_visits,
     ):
 
-        def add(people: People, seconds: float) -> None:
-            counts, visits = zip(*(zone.add(people, seconds) for zone in zones), strict=True)
+        def add(result: Result) -> None:
+            counts, visits = zip(*(zone.add(result.people) for zone in zones), strict=True)
             add_counts("".join(counts))
             add_visits("".join(visits))
 

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from bev_plugins.tracking.zones import ZoneVisits
+from bev_plugins.analysis.zones import ZoneVisits
 
 
 def visits_of(story):

@@ -1,0 +1,1 @@
+"""What tracks say about a site."""

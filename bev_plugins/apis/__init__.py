@@ -1,1 +1,0 @@
-"""What a program calls: the inferencer, the files of a prediction, and the attention figures."""

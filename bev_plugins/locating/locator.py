@@ -1,0 +1,59 @@
+"""What every way of locating people has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..footage import Instant
+from ..geometry import Camera, Ground
+from ..people import People
+
+ROUNDING = 1.0  # pixels by which a scaled picture's side may miss its proportion
+
+
+class Locator(ABC):
+    """Finds the people whom calibrated cameras see on a ground. A subclass implements `locate`."""
+
+    def __init__(self, cameras: Sequence[Camera], ground: Ground) -> None:
+        self.cameras, self.ground = tuple(sorted(cameras, key=lambda camera: camera.name)), ground
+
+    @abstractmethod
+    def locate(self, instant: Instant) -> People:
+        """Their positions and scores, in any order, and on the ground or not."""
+
+    def __call__(self, instant: Instant) -> People:
+        """The people of one instant who are on the ground, by falling score."""
+        return self.complete(self.locate(instant), instant)
+
+    def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
+        """The same for one instant after another. A subclass may work ahead, or learn as it goes."""
+        return ((instant, self(instant)) for instant in instants)
+
+    def complete(self, people: People, instant: Instant) -> People:
+        ground = people.ground or self.ground
+        positions, kept = ground.confine(people.positions)
+        timed = replace(people, frame=instant.frame, time=instant.time, duration=instant.duration)
+        placed = replace(timed, positions=positions, cameras=people.cameras or self.cameras, ground=ground)[
+            kept
+        ]
+        return placed[np.argsort(-placed.scores, kind="stable")]
+
+
+def cameras_for(instant: Instant, cameras: Iterable[Camera]) -> tuple[Camera, ...]:
+    """The cameras, rescaled for pictures that have been scaled. Cropped or turned ones are refused."""
+    return tuple(_fitted(camera, instant.images.get(camera.name)) for camera in cameras)
+
+
+def _fitted(camera: Camera, image: np.ndarray | None) -> Camera:
+    if image is None or image.shape[:2] == camera.size:
+        return camera
+    (height, width), (full_height, full_width) = image.shape[:2], camera.size
+    if abs(height * full_width - width * full_height) > ROUNDING * max(camera.size):
+        raise InputError(
+            f"The picture of camera '{camera.name}' is {width} x {height}, but its calibration is for "
+            f"{full_width} x {full_height}. Give the whole picture, in those proportions."
+        )
+    return camera.resized((height, width))

@@ -1,0 +1,48 @@
+"""A trained model as a locator."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ...footage import Instant
+from ...geometry import Camera, Ground, bev_window
+from ...people import People
+from ..locator import Locator, cameras_for
+from .predictor import Predictor
+
+
+class TrainedLocator(Locator):
+    """Without a `ground` it watches the model's own, or the window in front of a camera that it predicts."""
+
+    def __init__(self, model: Predictor, cameras: Sequence[Camera], ground: Ground | None) -> None:
+        super().__init__(cameras, ground or model.ground)
+        self.model, detector = model, model.detector
+        self._follows_pose = not ground and detector.predicts_camera and detector.pose_net.predicts_pose
+        self.arranged = model.arrange(self.cameras)  # may add cameras that never have a picture
+
+    def locate(self, instant: Instant) -> People:
+        return self._predict(self._prepare(instant))
+
+    def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
+        """A thread prepares a recording's next instant meanwhile. A live picture would only grow stale."""
+        prepared = ((instant, self._prepare(instant)) for instant in instants)
+        with ThreadPoolExecutor(1) as reader:
+            current = next(prepared, None)
+            while current:
+                instant, batch = current
+                coming = reader.submit(next, prepared, None) if instant.origins else None
+                yield instant, self.complete(self._predict(batch), instant)
+                current = coming.result() if coming else next(prepared, None)
+
+    def _prepare(self, instant: Instant) -> dict[str, Any]:
+        images = [instant.images.get(camera.name) for camera in self.arranged]
+        cameras = cameras_for(instant, self.arranged)
+        return self.model.prepare(images, cameras, self.ground, instant.frame, instant.time)
+
+    def _predict(self, batch: dict[str, Any]) -> People:
+        sample = self.model.predict(batch)
+        cameras = (sample.pred_camera,) if "pred_camera" in sample else ()
+        ground = bev_window(sample.pred_camera) if self._follows_pose else None
+        return People(
+            sample.pred_instances.positions, sample.pred_instances.scores, cameras=cameras, ground=ground
+        )

@@ -1,0 +1,69 @@
+"""footage -> locator -> tracker -> outputs. Each stage is passed in, and knows nothing of the others."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from .footage import Instant
+from .locating import Locator
+from .people import People
+from .visualization.minimap import Minimap, draw_tracks
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An instant's `people`, whose attributes it has too, and its (H, W, 3) uint8 RGB `images` by camera."""
+
+    people: People
+    images: Mapping[str, np.ndarray] = field(repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "people"), name)
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def __getitem__(self, which: int | slice | np.ndarray) -> Self:
+        return replace(self, people=self.people[which])
+
+    def draw(self, minimap: Minimap | None = None) -> np.ndarray:
+        """The views beside a map, as (H, W, 3) uint8 RGB. People are numbered by id, or else by row.
+
+        For trails, pass the same `minimap` for one frame after another.
+        """
+        return draw_tracks(self.people, self.images, minimap or Minimap.beside(self.cameras, self.ground))
+
+
+class Tracker(Protocol):
+    def update(self, positions: np.ndarray, time: float, scores: np.ndarray) -> np.ndarray:
+        """(N,) ids for one instant's (N, 2) metres; -1 for a person who has none yet."""
+
+
+Output = AbstractContextManager[Callable[[Result], Any]]  # yields a function that takes each result
+
+
+def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> Iterator[Result]:
+    """The tracked people of one instant after another."""
+    for instant, people in locator.stream(instants):
+        ids = np.asarray(tracker.update(people.positions, people.time, people.scores))
+        yield Result(replace(people, ids=ids), instant.images)
+
+
+def write(results: Iterable[Result], outputs: Iterable[Output]) -> int:
+    """Gives each result to each output, and returns how many there were.
+
+    The outputs open at the first result. Whatever stops the results, they close with what they have so far.
+    """
+    opened, count = ExitStack(), 0
+    try:
+        for count, result in enumerate(results, 1):
+            if count == 1:
+                takers = [opened.enter_context(output) for output in outputs]
+            for take in takers:
+                take(result)
+    finally:
+        opened.close()
+    return count
