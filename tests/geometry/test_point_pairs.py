@@ -137,7 +137,7 @@ def test_pairs_from_another_size_of_picture_are_caught_and_sound_ones_are_not(re
         assert size_verdicts(cameras, ground, scale)["refused"] >= share * TRIALS
 
 
-@pytest.mark.parametrize("corner", [(0.5, 1), (0.5, 0.6), (1.15, 1.15)])
+@pytest.mark.parametrize("corner", [(0.5, 1), (0.5, 0.6), (1.1, 1.1)])
 def test_pairs_in_one_part_of_the_picture_or_a_little_outside_are_of_no_other_size(corner):
     assert size_verdicts([], Ground((-22, 22), (-22, 22)), 1, corner)["refused"] <= 1 + 0.05 * TRIALS
 

@@ -18,8 +18,9 @@ STRETCHED_SIZES = ((288, 352), (480, 640), (480, 704), (576, 704), (720, 1280), 
 STRETCH_PENALTY = 2.0  # misfit, as a stretched picture is the rarer mistake
 SAME_SHAPE = 0.015  # proportions may differ by this share, as when a side is rounded to a multiple of 8
 EDGE = 0.02  # the share of a side by which a pixel on the edge may be outside
-FILLED = 0.55  # the share of a side that pixels reach, in the picture that they were picked in
-CONVINCING, SUGGESTIVE, AS_GOOD = 5.0, 2.5, -1.0  # the misfit that another size saves
+A_LITTLE = 0.1  # the same, for a pixel that is outside on purpose
+FILLED, WELL_FILLED = 0.55, 0.8  # the share of one side, or both, that pixels reach in their own picture
+CONVINCING, PROBABLE, SUGGESTIVE, AS_GOOD = 5.0, 3.5, 2.5, -1.0  # the misfit that another size saves
 
 
 def resize_pixels(pixels: np.ndarray, old: Size, new: Size) -> np.ndarray:
@@ -62,7 +63,11 @@ def judge_size(
     if best is None or misfits[best] > worst:
         return None, None
     saving = misfit - misfits[best] if has_perspective else 0
-    if saving > (AS_GOOD if overflows else CONVINCING):
+    if overflows:  # the farther out, the more clearly the footage's own size must be the better one
+        needed = AS_GOOD if shares.max() < 1 + A_LITTLE else -PROBABLE
+    else:
+        needed = PROBABLE if (pixels / best[::-1]).max(0).min() > WELL_FILLED else CONVINCING
+    if saving > needed:
         return size_question(f"The pixels in {source} seem to be", best, size), None
     if saving > (AS_GOOD if in_one_corner else SUGGESTIVE):
         return None, size_question(f"The pixels in {source} may be", best, size)
