@@ -45,7 +45,7 @@ FAULTY = 5.0  # the cost of a camera that cannot be watching the ground
 CERTAIN = 4.5  # by how much a reading must cost less than any other, to be inferred
 CLOSE = 2.0  # a rare reading this near the usual one is worth a warning
 TILT_SPREAD = np.radians(3)  # of the picture's rows, from the level
-OVERHEAD = np.radians(75)
+USUAL_PITCH, OVERHEAD = np.radians([55, 75])  # downwards, at most and at least
 MOST_SUGGESTIONS = 3
 
 
@@ -84,7 +84,8 @@ def mounting_cost(camera: Camera) -> float:
     density = 1.5 if pitch > OVERHEAD else 0.2 if pitch > STEEP else 0.02
     if pitch > np.radians(-10):
         tilt, is_upright = min(abs(right), abs(down)) / TILT_SPREAD, -down > abs(right)
-        density += 100 * np.exp(-tilt) + np.exp(-tilt / 5) if is_upright else 1.5 * np.exp(-tilt)
+        peak = (100 if is_upright else 1.5) / (1 if pitch < USUAL_PITCH else 4)
+        density += peak * np.exp(-tilt) + is_upright * np.exp(-tilt / 5)
     return -float(np.log(density))
 
 
