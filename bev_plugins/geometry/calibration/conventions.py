@@ -123,7 +123,7 @@ def choose_reading(
     likely = [each for _, each in ranked]
     sound = [each for each in likely if not fault_on(ground, each.camera, unit)]
     unaided = [each for each in sound if max(each.costs) < RARE]
-    if not sound or sound[0] is not likely[0] or _changes_pose(sound[0], first):
+    if not sound or sound[0] is not likely[0] or _changes_pose(sound[0], first) or _is_turned(sound[0]):
         # Then a plain mistake is at least as likely as another convention.
         own = next((each for each in likely if max(each.costs) < RARE and each not in sound), first)
         fault = fault_on(ground, own.camera, unit)
@@ -134,12 +134,18 @@ def choose_reading(
     if likely[0] is first and unaided == [first] and not any(first.costs):
         close = [each for cost, each in ranked if cost < CLOSE and each in sound]
         return Calibration(first.camera, warnings=(_ask_for_keys(close, file),) if close[1:] else ())
-    if sound == unaided == likely[:1] and mounting_cost(likely[0].camera) < 0:
+    if sound == unaided == likely[:1] and mounting_cost(likely[0].camera) < 0 and not _is_turned(likely[0]):
         return Calibration(likely[0].camera)
     offered = sound[: MOST_SUGGESTIONS - 1]
     if first not in offered and first.camera.centre[2] > 0 and not fault_on(ground, first.camera, unit):
         sound = [*offered, first]
     return Calibration(sound[0].camera, _ask_for_keys(sound, file))
+
+
+def _is_turned(reading: Reading) -> bool:
+    """Whether its camera is on its side or upside down."""
+    right, down, _ = reading.camera.world2cam[:, 2]
+    return bool(-down < abs(right) and height_and_pitch(reading.camera)[1] < STEEP)
 
 
 def _changes_pose(reading: Reading, first: Reading) -> bool:

@@ -9,7 +9,7 @@ import tomllib
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 import numpy as np
@@ -34,8 +34,9 @@ def read_tree(path: Path) -> Any:
             )
         with path.open("rb") as file:
             start = file.read(8)
-        if start.startswith(NUMPY_STARTS):
-            return _numpy_tree(path)
+            if start.startswith(NUMPY_STARTS):
+                file.seek(0)
+                return _numpy_tree(path, file)
         if start.startswith(OTHER_BINARY_STARTS):
             raise InputError(f"{path} is in a binary format that is not read. Save its values as JSON.")
     text = re.sub(r"(?m)^[ \t]*// .*", "", read_text(path)).strip()
@@ -87,9 +88,9 @@ def _xml_tree(node: ElementTree.Element) -> Any:
     return children
 
 
-def _numpy_tree(path: Path) -> Any:
+def _numpy_tree(path: Path, file: BinaryIO) -> Any:
     try:
-        stored = np.load(path, allow_pickle=False)
+        stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):
             return stored.tolist()
         with stored:
