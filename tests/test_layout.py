@@ -32,7 +32,7 @@ def test_each_layer_imports_only_from_those_above_it():
         for module in imported_modules(path):
             if module[0] == "bev_plugins":
                 assert LAYERS.index(module[1]) <= LAYERS.index(layer), f"{path} imports {module}"
-            if layer in ("geometry", "footage", "scene", "synthetic"):
+            if layer in (*LAYERS[: LAYERS.index("upstream")], "synthetic", "pipeline", "outputs"):
                 assert module[0] not in ("torch", "mmengine", "mmcv", "mmdet"), path
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bev_plugins import inferencer
 from bev_plugins.evaluation.detection import detection_scores
 from bev_plugins.images import write_image
-from bev_plugins.locating.boxes import detr
+from bev_plugins.locating.boxes import detectors
 from bev_plugins.scene import read_scene
 from tests.helpers import CHECKOUT, people_by_frame, run
 from tests.locating.mock_boxes import MockDetector
@@ -53,17 +54,18 @@ def test_the_tutorial_leads_from_recordings_to_the_true_people(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     site = write_recordings(tmp_path)
     mock = MockDetector(site, read_scene(site.path))
-    monkeypatch.setattr(detr, "load_detector", lambda source: mock)
+    for module in (detectors, inferencer):
+        monkeypatch.setattr(module, "load_detector", lambda *_: mock)
 
     Path("scene.yaml").write_text(*blocks("tutorial.md", "yaml"))
     commands = [shlex.split(block) for block in blocks("tutorial.md", "sh")]
     assert [words[:2] for words in commands] == [
-        ["bev-plugins", n] for n in ("check", "label", "train", "predict")
+        ["bev-plugins", n] for n in ("check", "predict", "label", "train", "predict")
     ]
     for _, name, *arguments in commands:
         run(name, *arguments, *QUICKER.get(name, ()))
 
-    named = re.findall(r"`([\w/.]+\.(?:csv|jpg|png|mp4))`", (CHECKOUT / "docs/tutorial.md").read_text())
+    named = re.findall(r"`([-\w/.]+\.(?:csv|jpg|png|mp4))`", (CHECKOUT / "docs/tutorial.md").read_text())
     assert len(named) >= 8 and not [name for name in named if not Path(name).is_file()]
     found = people_by_frame(Path("tracks/people.csv"))
     assert list(found) == list(range(FRAMES))

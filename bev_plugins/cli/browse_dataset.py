@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..evaluation.result_files import picture_name
     from ..images import write_image
     from ..registry import DATASETS
-    from ..visualization import draw_inputs
+    from ..visualization.samples import draw_inputs
 
     init_default_scope(cfg.default_scope)
     dataset = DATASETS.build(cfg[f"{arguments.split}_dataloader"].dataset)

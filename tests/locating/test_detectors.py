@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from bev_plugins import BEVInferencer
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground
 from bev_plugins.locating.boxes.detectors import load_detector
-from bev_plugins.locating.boxes.fusion import locate
-from bev_plugins.locating.boxes.stature import estimate_stature
 from bev_plugins.synthetic import ring_rig
 from tests.locating.mock_boxes import noisy_boxes
 
@@ -123,12 +122,16 @@ def test_a_mistyped_source_is_refused_at_once(source, message, folder):
 
 
 def test_one_camera_locates_people_who_score_as_with_yolo():
-    camera = ring_rig(Ground((0.0, 8.0), (0.0, 8.0)), 3, (480, 800), 0)[0]
+    camera = ring_rig(ground := Ground((0.0, 8.0), (0.0, 8.0)), 3, (480, 800), 0)[0]
     people = np.array([[3.0, 3.0], [4.0, 5.5], [5.5, 3.5]])
     rows = noisy_boxes(camera, people, 1.8, np.random.default_rng(0))
     rows[:, 4] = 0.45, 0.6, 0.85
-    boxes = load_detector(lambda image: rows).detect(np.zeros((480, 800, 3), np.uint8), camera.size)
-    views = {camera.name: boxes * (800, 480, 800, 480, 1)}
-    assert estimate_stature([camera], [views]) == pytest.approx(1.8, abs=0.1)
-    found = locate([camera], views, 1.8).people[:, :2]
+    inferencer = BEVInferencer("detector", cameras=[camera], ground=ground, detector=lambda image: rows)
+    found = inferencer(np.zeros((480, 800, 3), np.uint8)).positions
     assert found[found[:, 0].argsort()] == pytest.approx(people, abs=0.3)
+
+
+def test_a_function_that_scores_like_detr_keeps_its_scores():
+    answers = iter([[[20, 10, 60, 90, 0.999], [0, 0, 9, 9, 0.3]], ROWS])
+    detector = load_detector(lambda image: next(answers))
+    assert [detector.detect(IMAGE, SIZE)[-1, 4] for _ in range(2)] == pytest.approx([0.3, 0.5])

@@ -1,6 +1,7 @@
 """The examples in docs/extending.md."""
 
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -34,3 +35,11 @@ def test_the_new_dataset_gives_metres(tmp_path):
     record = DATASETS.build(load_config("my_hall.py").train_dataloader.dataset).get_data_info(0)
     assert len(record["views"]) == 3
     np.testing.assert_allclose(record["people"]["positions"], [[1.5, 3.2]])
+
+
+def test_every_stage_of_prediction_is_replaced(tmp_path, capsys):
+    write_site(tmp_path, frames=2, size=(54, 96))
+    runpy.run_path("my_pipeline.py")
+    rows = (tmp_path / "middle.csv").read_text().splitlines()[1:]
+    assert rows == ["0,0.000,1,2.000,4.500,0.9000", "1,0.200,1,2.000,4.500,0.9000"]
+    assert capsys.readouterr().out.count("Result(") == 2

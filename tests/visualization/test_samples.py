@@ -3,9 +3,8 @@ from mmengine.structures import InstanceData
 
 from bev_plugins.datasets import RenderedDataset
 from bev_plugins.geometry import GroundGrid, apply_affine
-from bev_plugins.visualization import draw_inputs, draw_result
 from bev_plugins.visualization.canvas import GAP
-from bev_plugins.visualization.samples import FALSE_ALARM, HIT, MISS, VIEW_WIDTH
+from bev_plugins.visualization.samples import FALSE_ALARM, HIT, MISS, VIEW_WIDTH, draw_inputs, draw_result
 
 PIPELINE = [dict(type=name) for name in ("LoadViews", "RandomViewAffine", "ResampleViews", "PackViews")]
 

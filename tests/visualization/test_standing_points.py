@@ -8,9 +8,8 @@ from mmengine.dataset import BaseDataset, ConcatDataset
 from bev_plugins.engine.hooks import DrawResultsHook
 from bev_plugins.geometry import resize_matrix, with_pose
 from bev_plugins.images import write_image
-from bev_plugins.visualization import draw_result
 from bev_plugins.visualization.canvas import WHITE
-from bev_plugins.visualization.samples import FALSE_ALARM, HIT, IGNORED, MISS
+from bev_plugins.visualization.samples import FALSE_ALARM, HIT, IGNORED, MISS, draw_result
 from tests.evaluation.single_camera import CAMERA, result
 
 IMAGE, RISK_IMAGE, GROUND = np.s_[25:480, :640], np.s_[:480, 644:], np.s_[510:990, :640]

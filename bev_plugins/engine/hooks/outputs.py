@@ -14,7 +14,8 @@ from ...files import write_text
 from ...images import write_image
 from ...registry import HOOKS
 from ...structures import BEVDataSample
-from ...visualization import draw_result, require_display, show
+from ...visualization.canvas import require_display, show
+from ...visualization.samples import draw_result
 from ..checkpoint import numbered_checkpoints, write_checkpoint
 from ..dataset_wrappers import unwrapped
 from ..running_model import averaged_weights, describe_model, detector_of

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from .conventions import Detector, scored
+from .conventions import DETR_ODDS, Detector, scored
 from .hugging_face import DEFAULT_DETECTOR, HuggingFaceDetector
 from .onnx_detector import OnnxDetector
 
 __all__ = ["DEFAULT_DETECTOR", "Detector", "load_detector"]
 
+SCORES_LIKE_DETR = 0.985  # a softmax detector gives most people this much, and YOLO nobody
 BOX_FORMAT = "Return a row for each person: left, top, right, bottom in pixels, and a score from 0 to 1."
 
 
@@ -53,6 +54,7 @@ class FunctionDetector(Detector):
         self.function, self.name = function, getattr(function, "__name__", type(function).__name__)
         version = getattr(function, "fingerprint", None)
         self.fingerprint = None if version is None else f"{self.name} {version}"
+        self._odds = DETR_ODDS
 
     def detect(self, image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         found = self.function(image.copy())  # it may draw on its picture
@@ -68,7 +70,9 @@ class FunctionDetector(Detector):
             raise self._refusal("NaN or infinity")
         if outside := [score for score in boxes[:, 4] if not 0 <= score <= 1]:
             raise self._refusal(f"a score of {outside[0]:g}")
-        boxes = scored(boxes[:, :4], boxes[:, 4])
+        if boxes[:, 4].max() >= SCORES_LIKE_DETR:
+            self._odds = 1
+        boxes = scored(boxes[:, :4], boxes[:, 4], self._odds)
         if len(boxes) and 0 < boxes[:, :4].max() < 2:
             raise self._refusal("fractions of the picture")
         if (boxes[:, 2:4] < boxes[:, :2]).any():

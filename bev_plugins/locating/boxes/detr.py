@@ -1,6 +1,5 @@
 """People's boxes from DETR (Carion et al., 2020) with a ResNet-50, as Hugging Face stores it."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from ...errors import InputError
 from ...models.detectors.base import IMAGENET_MEAN, IMAGENET_STD
 from ...models.encoders import layer_options, sine_positions, tokens
 from ...models.precision import default_device, has_bfloat16
-from ...models.weights import find_weights, load_strictly, read_weights_file
+from ...models.weights import load_strictly, read_weights_file
 from .conventions import LOWEST_SCORE
 
 from mmdet.models.backbones import ResNet  # isort: skip
@@ -51,8 +50,6 @@ class PersonDetector(nn.Module):
         self.query_position_embeddings = nn.Embedding(100, 256)
         self.class_labels_classifier = nn.Linear(256, 92)
         self.bbox_predictor = MLP(256, 256, 4, 3)
-        with path.open("rb") as file:
-            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
         try:
             load_strictly(self, _renamed(read_weights_file(path)), path)
         except (InputError, KeyError):
@@ -80,11 +77,6 @@ class PersonDetector(nn.Module):
         centres, sizes = self.bbox_predictor(found).sigmoid().chunk(2, 1)
         boxes = torch.cat([centres - sizes / 2, centres + sizes / 2, scores], 1)
         return boxes[scores[:, 0] > LOWEST_SCORE].double().cpu().numpy()
-
-
-def load_detector(source: str) -> PersonDetector:
-    """From `hf://OWNER/NAME[@REVISION]`, or a file."""
-    return PersonDetector(find_weights(source, "pass it with --detector FILE"))
 
 
 def _renamed(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
