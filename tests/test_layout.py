@@ -12,7 +12,7 @@ LAYERS = [
     *("errors", "limits", "files", "tables", "images", "frames", "geometry", "people", "footage", "scene"),
     *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
     *("evaluation", "visualization", "engine", "parts", "locating", "pipeline", "outputs"),
-    *("inferencer", "labelling", "checking", "attention", "benchmark", "cli", "__init__"),
+    *("inferencer", "labelling", "checking", "inspection", "demo", "benchmark", "cli", "__init__"),
 ]
 
 

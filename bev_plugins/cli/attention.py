@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--output-dir is {arguments.output_dir}, which is a file. Make it a folder.")
     cfg = config_from(arguments)
 
-    from ..attention import analyse_attention
+    from ..inspection import analyse_attention
 
     folder = arguments.output_dir or Path(cfg.work_dir, "attention")
     analyse_attention(cfg, arguments.checkpoint, folder, arguments.count)

@@ -1,9 +1,7 @@
 """Score a model on the test frames, and leave metrics.json and the benchmark's result files."""
 
 import argparse
-from pathlib import Path
 
-from ..errors import InputError
 from .options import add_config_arguments, add_launcher_arguments, config_from
 
 
@@ -21,26 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out and Path(arguments.out).suffix.lower() not in (".json", ".pkl", ".pickle"):
-        raise InputError(f"--out is {arguments.out}. Make it a .json or .pkl file.")
-    if arguments.video and Path(arguments.video).is_file():
-        raise InputError(f"--video is {arguments.video}, which is a file. Make it a folder.")
     cfg = config_from(arguments)
 
-    from ..engine.launch import test
+    from ..engine.launch import add_test_outputs, test
     from ..engine.processes import leave_process_group
 
-    if arguments.out:
-        metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
-        cfg.test_evaluator = [*metrics, {"type": "DumpPositions", "path": arguments.out}]
-    if arguments.show or arguments.show_dir:
-        wait_time = arguments.wait_time if arguments.show else None
-        cfg.default_hooks.drawing = {
-            "type": "DrawResultsHook",
-            "out_dir": arguments.show_dir,
-            "wait_time": wait_time,
-        }
-    if arguments.video:
-        cfg.default_hooks.videos = {"type": "DrawVideosHook", "out_dir": arguments.video}
+    wait_time = arguments.wait_time if arguments.show else None
+    add_test_outputs(cfg, arguments.out, arguments.show_dir, wait_time, arguments.video)
     test(cfg, arguments.checkpoint)
     leave_process_group()

@@ -26,6 +26,23 @@ def enable_amp(cfg: Config) -> None:
         cfg.optim_wrapper.update(type="AmpOptimWrapper", loss_scale="dynamic")
 
 
+def add_test_outputs(
+    cfg: Config, out: str | None, show_dir: str | None, wait_time: float | None, video: str | None
+) -> None:
+    """A file of positions, a folder of pictures, a window for so many seconds, and a folder of videos."""
+    if out:
+        if Path(out).suffix.lower() not in (".json", ".pkl", ".pickle"):
+            raise InputError(f"--out is {out}. Make it a .json or .pkl file.")
+        metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
+        cfg.test_evaluator = [*metrics, {"type": "DumpPositions", "path": out}]
+    if show_dir or wait_time is not None:
+        cfg.default_hooks.drawing = {"type": "DrawResultsHook", "out_dir": show_dir, "wait_time": wait_time}
+    if video:
+        if Path(video).is_file():
+            raise InputError(f"--video is {video}, which is a file. Make it a folder.")
+        cfg.default_hooks.videos = {"type": "DrawVideosHook", "out_dir": video}
+
+
 def resume_latest(cfg: Config) -> None:
     """From the work folder's latest checkpoint. With none yet, the run starts from `load_from` as usual."""
     if latest_checkpoint(Path(cfg.work_dir)):

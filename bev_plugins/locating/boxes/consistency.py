@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...errors import InputError
-from ...geometry import USUAL_STATURE, Camera, Ground, coverage
+from ...geometry import USUAL_STATURE, Camera, Ground, box_feet, coverage
 from .fusion import NO_BOX, MatchedPeople
-from .measures import feet, is_whole, people_filling
+from .measures import is_whole, people_filling
 
 CONFIDENT = 0.9  # the score from which a box is measured
 STATURES = (1.0, 2.6)  # metres; a median outside these means a wrong calibration
@@ -58,7 +58,7 @@ class Consistency:
         shared = found.matches[(found.matches != NO_BOX).sum(1) > 1]
         for camera, matches in zip(cameras, shared.T, strict=True):
             own = boxes[camera.name]
-            places = camera.to_plane(feet(own))
+            places = camera.to_plane(box_feet(own))
             testable = (
                 _is_measurable(camera, own) & self.ground.contains(places) & (coverage(cameras, places) > 1)
             )

@@ -6,7 +6,7 @@ A person is (x, y, stature) in metres. A box is (left, top, right, bottom) in pi
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry import USUAL_STATURE, Camera, outlines
+from ...geometry import USUAL_STATURE, Camera, box_feet, outlines
 
 # How far a box's centre column, top, bottom and width stray, in units of the person's size in the picture.
 SPREAD = np.array([0.04, 0.025, 0.035, 0.16])
@@ -41,11 +41,6 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return areas(np.concatenate([low, high], -1))
 
 
-def feet(boxes: np.ndarray) -> np.ndarray:
-    """(..., 2) pixels at the middle of each box's lower edge."""
-    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], -1)
-
-
 def spreads(expected: np.ndarray) -> np.ndarray:
     """(..., 4) pixels by which the `measures` of these unclipped boxes are apt to be off."""
     return sizes(expected)[..., None] * SPREAD + PIXEL_SPREAD
@@ -76,10 +71,10 @@ def misfit(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def people_filling(camera: Camera, boxes: np.ndarray) -> np.ndarray:
     """(N, 3) people whose outlines have the feet and height of (N, 4) boxes; NaN above the horizon."""
-    seen = camera.to_plane(feet(boxes))
+    seen = camera.to_plane(box_feet(boxes))
     people = np.column_stack([seen, np.full(len(boxes), min(USUAL_STATURE, camera.centre[2] / 2))])
     for _ in range(8):
         expected = outlines(camera, people)
-        people[:, :2] += seen - camera.to_plane(feet(expected))
+        people[:, :2] += seen - camera.to_plane(box_feet(expected))
         people[:, 2] *= ((boxes[:, 3] - boxes[:, 1]) / (expected[:, 3] - expected[:, 1])).clip(0.5, 1.5)
     return people

@@ -1,7 +1,8 @@
-"""Figures 4 to 9 of Booster-SHOT's paper, for a trained model on its test frames."""
+"""Looking into a config: its samples as the model gets them, and Figures 4 to 9 of Booster-SHOT's paper."""
 
 import json
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from mmengine import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 
+from .datasets import SeededSampler
 from .engine.checkpoint import check_same_model, read_checkpoint
 from .errors import InputError
 from .evaluation.result_files import picture_name
@@ -21,6 +23,20 @@ from .locating.trained.loading import read_model
 from .models.ham import HAMTrace, trace_ham
 from .registry import DATASETS
 from .visualization.attention import draw_maps, draw_selection
+from .visualization.samples import draw_inputs
+
+
+def draw_samples(cfg: Config, split: str, count: int, folder: Path) -> None:
+    """Draws the first `count` samples of an epoch, with the ground grid and the labels."""
+    init_default_scope(cfg.default_scope)
+    dataset = DATASETS.build(cfg[f"{split}_dataloader"].dataset)
+    indices = list(islice(SeededSampler(dataset, seed=cfg.randomness.seed), max(count, 0)))
+    several = len({dataset.get_data_info(index)["sequence"] for index in indices}) > 1
+    for index in indices:
+        item = dataset[index]
+        sample = item["data_samples"]
+        picture = draw_inputs(item["inputs"].permute(0, 2, 3, 1).numpy(), sample)
+        write_image(folder / picture_name(sample.sequence, sample.frame, several), picture)
 
 
 def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -> None:
