@@ -3,19 +3,41 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from ..errors import InputError
 
 LAST_FRAME = 10**9
-DATE_AND_TIME = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)\D?(?P<month>\d\d)\D?(?P<day>\d\d)\D{0,4}"
-    r"(?P<hour>\d\d|\d(?=\D))\D?(?P<minute>\d\d)\D?(?P<second>\d\d)"
-    r"(?:(?P<fraction>[.,]\d+|\D?(?:\d{3}){1,3})|\d{,2})(?!\d)(?:\W?(?P<half>[ap])m\b)?"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+TWO_DIGITS = r"\d\d|(?<!\d)\d(?=\D)"
+DATE_PARTS = {
+    "Y": r"(?P<year>(?:19|20)\d\d)",
+    "y": r"(?P<year>\d\d)",
+    "m": rf"(?P<month>{TWO_DIGITS}|{'|'.join(MONTHS)})",
+    "d": rf"(?P<day>{TWO_DIGITS})",
+}
+TO_THE_MINUTE = r"(?P<clock>(?P<hour>\d\d|\d(?=\D))\D?(?P<minute>\d\d)"
+TO_THE_SECOND = TO_THE_MINUTE + r"\D?(?P<second>\d\d))(?:(?P<fraction>[.,]\d+|\D?(?:\d{3}){1,3})|\d{,2})"
+HALF_OF_DAY = r"(?:\W?(?P<half>[ap])m\b)?"
+HEXADECIMAL = re.compile(r"(?<![a-z\d])[\da-f]{5,}(?![a-z\d])")
+CAMERA = re.compile(r"(?<![a-z])(cam|camera|ch|channel)\d\d?(?!\d)")
+FASTEST_BURST = timedelta(seconds=0.016)
+
+
+def _patterns(orders: str, clock: str) -> list[re.Pattern]:
+    dates = (r"\D?".join(DATE_PARTS[part] for part in order) for order in orders.split())
+    return [re.compile(rf"(?<!\d){date}\D{{0,4}}{clock}(?!\d){HALF_OF_DAY}") for date in dates]
+
+
+# From the least ambiguous on. Of those in one list, the one that spreads the files least is right.
+STAMPS = (
+    _patterns("Ymd", TO_THE_SECOND),
+    [re.compile(r"(?<!\d)(?P<unix>1\d{9})(?P<fraction>[._]\d+|(?:\d{3}){,3})(?!\d)")],
+    _patterns("dmY mdY", TO_THE_SECOND),
+    MINUTES := _patterns("Ymd dmY mdY", TO_THE_MINUTE + ")"),
+    _patterns("ymd dmy mdy", TO_THE_SECOND),
 )
-UNIX_TIME = re.compile(r"(?<!\d)(?P<seconds>1\d{9})(?P<fraction>[._]\d+|(?:\d{3}){,3})(?!\d)")
-YEAR_LAST = re.compile(r"(?<!\d)\d\d?\D\d\d?\D20\d\d\D+\d\d?\D?\d\d\D?\d\d(?!\d)")
 
 
 def main_series(paths: Sequence[Path], strays: bool = True) -> list[Path]:
@@ -25,13 +47,19 @@ def main_series(paths: Sequence[Path], strays: bool = True) -> list[Path]:
     """
     series: dict[str, list[Path]] = {}
     for path in sorted(paths, key=_numbers):
-        series.setdefault(re.sub(r"\d+(\W?[ap]m\b)?", "0", path.stem.lower()), []).append(path)
+        name = re.sub(rf"(?<=\d\W)({'|'.join(MONTHS)})(?=\W\d)", "0", path.stem.lower())
+        # After a time, recorders put an id or the file's size.
+        name = re.sub(r"(?<=\d{6}[-_]).*", lambda rest: HEXADECIMAL.sub("0", rest[0]), name)
+        series.setdefault(re.sub(r"\d+(\W?[ap]m\b)?", "0", name), []).append(path)
     files, *others = sorted(series.values(), key=len, reverse=True)
     if others and (not strays or 2 * len(others[0]) > len(files)):
         raise InputError(
             f"{files[0].parent} holds two series, of {files[0].name} and of {others[0][0].name}. "
             "Give each its own folder."
         )
+    cameras = [match[0] for path in files if (match := CAMERA.search(path.stem.lower()))]
+    if 1 < len(set(cameras)) < len(cameras) == len(files):
+        raise _several_cameras(files[0].parent, sorted(set(cameras)))
     return files
 
 
@@ -40,8 +68,7 @@ def frame_numbers(paths: Sequence[Path]) -> list[int]:
     numbers = list(map(_numbers, paths))
     changing = [column for column in zip(*numbers, strict=False) if len(set(column)) > 1]
     frames = list(changing[0]) if changing else [each[-1] for each in numbers]
-    clocks = {match[0] for path in paths if (match := YEAR_LAST.search(path.stem))}
-    if len(changing) > 1 or max(frames) > LAST_FRAME or len(clocks) > 1:
+    if len(changing) > 1 or max(frames) > LAST_FRAME:
         raise InputError(
             f"Names like {paths[-1]} give no frame number or time: they may be of several cameras. Keep one "
             "camera in a folder, and name its images like 0012.jpg or 20260504_115945.jpg."
@@ -53,42 +80,84 @@ def frame_numbers(paths: Sequence[Path]) -> list[int]:
     return frames
 
 
-def named_times(paths: Sequence[Path]) -> list[datetime] | None:
-    """When each file was taken. None unless every name says, and they do not all say the same."""
-    found = []
-    for path in paths:
-        if not (each := _named_time(path.stem.lower())):
-            return None
-        found.append(each)
-    times = [time for time, _ in found]
-    if len(set(found)) == 1 and len(found) > 1:
+def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) -> list[datetime] | None:
+    """When each file was taken. None unless every name says, and what differs among them is no count."""
+    stems = [path.stem.lower() for path in paths]
+    for patterns in STAMPS:
+        if videos and patterns is MINUTES:  # too coarse to place a video by
+            continue
+        if readings := [each for pattern in patterns if (each := _reading(pattern, stems))]:
+            break
+    else:
         return None
+    times, matches = min(readings, key=lambda each: max(each[0]) - min(each[0]))
+    found = sorted(zip(times, (match.string[: match.start()] for match in matches), strict=True))
     # Before the time may stand the number of an event, which never returns, or that of a camera.
-    prefixes = [prefix for prefix, _ in groupby(prefix for _, prefix in sorted(found))]
+    prefixes = [prefix for prefix, _ in groupby(prefix for _, prefix in found)]
+    if _is_count(sorted(times), matches, fps, videos) and not (videos and len(prefixes) > 1):
+        return None
     if len(prefixes) > len(set(prefixes)):
-        raise InputError(
-            f"{paths[0].parent} holds several cameras, '{prefixes[0]}' and '{prefixes[1]}'. "
-            "Give each its own folder."
-        )
+        raise _several_cameras(paths[0].parent, prefixes)
     return times
 
 
-def _named_time(stem: str) -> tuple[datetime, str] | None:
-    """The time, and the text before it."""
-    if match := DATE_AND_TIME.search(stem):
-        year, month, day, hour, minute, second = map(int, match.groups()[:6])
-        if match["half"]:
-            hour = hour % 12 + 12 * (match["half"] == "p")
-        try:
-            time = datetime(year, month, day, hour, minute, second)
-        except ValueError:  # a count that follows a date
+def _several_cameras(folder: Path, names: Sequence[str]) -> InputError:
+    first, second = names[:2]
+    return InputError(f"{folder} holds several cameras, '{first}' and '{second}'. Give each its own folder.")
+
+
+def _reading(pattern: re.Pattern, stems: Sequence[str]) -> tuple[list[datetime], list[re.Match]] | None:
+    """Each name's time and where it stands, if all have a valid one."""
+    matches = []
+    for stem in stems:
+        if not (match := pattern.search(stem)):
             return None
-    elif match := UNIX_TIME.search(stem):
-        time = datetime.fromtimestamp(int(match["seconds"]), UTC).astimezone().replace(tzinfo=None)
-    else:
+        matches.append(match)
+    try:
+        times = [_whole_seconds(match.groupdict()) for match in matches]
+    except ValueError:  # a count that follows a date, or another order of day and month
         return None
-    fraction = float("0." + re.sub(r"\D", "", match["fraction"] or ""))
-    return time + timedelta(seconds=fraction), stem[: match.start()]
+    fractions = _fractions([match.groupdict().get("fraction") or "" for match in matches])
+    return [time + timedelta(seconds=part) for time, part in zip(times, fractions, strict=True)], matches
+
+
+def _whole_seconds(parts: dict[str, str]) -> datetime:
+    if "unix" in parts:
+        return datetime.fromtimestamp(int(parts["unix"]), UTC).astimezone().replace(tzinfo=None)
+    year, day, hour, minute, second = (
+        int(parts.get(name, 0)) for name in ("year", "day", "hour", "minute", "second")
+    )
+    month = MONTHS.index(parts["month"]) + 1 if parts["month"].isalpha() else int(parts["month"])
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "p")
+    return datetime(year + 2000 * (year < 100), month, day, hour, minute, second)
+
+
+def _fractions(texts: Sequence[str]) -> list[float]:
+    """Seconds. All are 0 if the digits are not padded, as _50 beside _100, and so give only an order."""
+    digits = [re.sub(r"\D", "", text) for text in texts]
+    are_decimals = all(text[:1] in ".," for text in texts)
+    widths = {len(each) for each in digits if each or not are_decimals}
+    are_trimmed = are_decimals and not any(each[1:].endswith("0") for each in digits)
+    return [float(f"0.{each}") * (len(widths) < 2 or are_trimmed) for each in digits]
+
+
+def _is_count(times: list[datetime], matches: Sequence[re.Match], fps: float | None, videos: bool) -> bool:
+    """A count can look like the fraction of one second, or like the time soon after midnight."""
+    if len(times) < 2:
+        return matches[0].re in MINUTES or (bool(fps) and int(times[0].strftime("%H%M%S")) <= 1)
+    gaps = {later - earlier for earlier, later in pairwise(times)}
+    if times[0].replace(microsecond=0) == times[-1].replace(microsecond=0):
+        return videos or min(gaps) < FASTEST_BURST
+    clocks = [match.groupdict().get("clock", "") for match in matches]
+    if times[0].date() != times[-1].date() or not all(map(str.isdecimal, clocks)):
+        return False
+    numbers = sorted(map(int, clocks))
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    from_start = numbers[0] <= 1 and steps == {1}
+    if matches[0].re in MINUTES:
+        return from_start or (bool(fps) and times[0].hour in (0, times[-1].hour))
+    return len(steps) == 1 < len(gaps) or (from_start and (videos or (fps or 1) != 1))
 
 
 def _numbers(path: Path) -> list[int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -21,14 +20,12 @@ class ImageFolder(Recording):
 
     def __init__(self, paths: Sequence[Path], fps: float | None) -> None:
         paths, folder = main_series(paths), paths[0].parent
-        moments = named_times(paths)
-        if moments and not _counts_frames(moments, fps):
+        if moments := named_times(paths, fps):
             self.began = min(moments)
             times = np.array([(moment - self.began).total_seconds() for moment in moments])
             order = np.argsort(times, kind="stable")
             self.times, self.rate = _clock(times[order], fps or 0)
-        elif fps:
-            frames = frame_numbers(paths)
+        elif (frames := frame_numbers(paths)) and fps:
             order, self.times, self.rate = np.argsort(frames), np.sort(frames) / fps, fps
         else:
             raise InputError(f"{folder} is a folder of numbered images. Add their 'fps'.")
@@ -58,15 +55,6 @@ class ImageFolder(Recording):
         for index in indices:
             with suppress(InputError):
                 yield read_levels(self._folder / self._names[index])
-
-
-def _counts_frames(moments: Sequence[datetime], fps: float | None) -> bool:
-    """Up to its 60th frame, a count that follows a date looks like the seconds after midnight."""
-    if len(set(moments)) == 1 < len(moments):
-        return True
-    midnight = min(moments).replace(hour=0, minute=0, second=0, microsecond=0)
-    seconds = sorted((moment - midnight).total_seconds() for moment in moments)
-    return (fps or 1) != 1 and seconds[0] <= 1 and seconds[-1] < 60 and set(np.diff(seconds)) <= {1}
 
 
 def _clock(times: np.ndarray, fps: float) -> tuple[np.ndarray, float]:

@@ -25,7 +25,7 @@ class Segments(Recording):
     def __init__(self, paths: Sequence[Path], open_video: Callable[[Path], Video]) -> None:
         if len(paths) > MOST_SEGMENTS:
             raise InputError(f"{paths[0].parent} has over {MOST_SEGMENTS} videos. Give a part of them.")
-        moments = named_times(paths)
+        moments = named_times(paths, None, videos=True)
         self.began = min(moments) if moments else None
         self._videos: list[Video] = []
         starts: list[float] = []
@@ -61,7 +61,7 @@ class Segments(Recording):
         length = last.times[-1] + 1 / last.rate
         runs_on = video.start - last.start > length - 0.5 / last.rate
         follows = starts[-1] + (video.start - last.start if runs_on else length)
-        if named is None or abs(named - follows) < NAME_PRECISION:
+        if named is None or abs(named - follows) < NAME_PRECISION - 0.5 / max(last.rate, 1):
             return follows
         if named + video.times[-1] < starts[-1] + length:
             raise InputError(

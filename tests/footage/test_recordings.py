@@ -177,7 +177,7 @@ def test_file_names_give_frame_numbers_among_strays(tmp_path, name):
         (["1.png", "01.jpg"], "same frame"),
         (["left_1.png", "right_1.png"], "two series"),
         (["c1_1.png", "c2_1.png", "c1_2.png"], "several cameras"),
-        (["02-01-2024_115958.png", "02-01-2024_115959.png"], "no frame number or time"),
+        (["11-59-59.png", "12-00-00.png"], "no frame number or time"),
         ([f"c{n % 2}_20240102_11595{n}.png" for n in range(4)], "several cameras"),
         (["view.png"], "no numbered images"),
     ],

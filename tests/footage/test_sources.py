@@ -37,6 +37,17 @@ def timeline(footage, name="a"):
             [0, 0.2, 0.4, 0.6, 0.8, 7, 7.4],
         ),
         (["1777895985.200", "1777895985.400", "1777895986.000"], [0, 0.2, 0.8]),
+        (["20260504_115945_000", "20260504_115945_200"], [0, 0.2]),
+        ([f"20260504_1159{45 + n // 5}_{n % 5 * 200 + 10}" for n in range(6)], [0, 0.2, 0.4, 0.6, 0.8, 1]),
+        (["1777895985.0", "1777895985.04", "1777895985.2", "1777895986.0"], [0, 0.04, 0.2, 1]),
+        (["image26-05-04_11-59-59-00", "image26-05-04_12-00-01-00"], [0, 2]),
+        (["260531_235959", "260601_000002"], [0, 3]),
+        (["310526_235959", "010626_000002"], [0, 3]),
+        (["04-05-2026_23-59-59", "05-05-2026_00-00-02"], [0, 3]),
+        (["05042026_235959", "05052026_000002"], [0, 3]),
+        (["2026-May-31_235959", "2026-Jun-01_000002"], [0, 3]),
+        (["20260504_1159", "20260504_1200", "20260504_1205"], [0, 60, 360]),
+        (["2026-05-04_00-00", "2026-05-04_00-01"], [0, 60]),
     ],
 )
 def test_names_give_times(tmp_path, names, seconds, fps):
@@ -44,11 +55,17 @@ def test_names_give_times(tmp_path, names, seconds, fps):
     assert timeline(footage) == list(zip(seconds, range(len(names)), strict=True))
 
 
-@pytest.mark.parametrize("pattern", ["20260504_{:06d}", "20260504_115945_{:04d}"])
-@pytest.mark.parametrize("count", [3, 62])
-def test_a_count_after_a_date_still_gives_frames(tmp_path, pattern, count):
-    footage = open_footage({"a": folder_of(tmp_path, map(pattern.format, range(count)))}, 25)
-    assert (footage.fps, footage.frames) == (25, range(count))
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("20260504_{:06d}", "20260504_{:04d}", "260504_{:06d}", "04-05-2026_{:06d}"),
+        *("20260504_115945_{:04d}", "VID_20260504_115945_{:06d}", "20260504_115945_{}"),
+    ],
+)
+@pytest.mark.parametrize("frames", [range(3), range(62), range(0, 200, 50)])
+def test_a_count_after_a_date_still_gives_frames(tmp_path, pattern, frames):
+    footage = open_footage({"a": folder_of(tmp_path, map(pattern.format, frames))}, 25)
+    assert (footage.fps, list(footage.frames)) == (25, list(frames))
 
 
 def test_dated_cameras_share_one_clock(tmp_path):
@@ -78,6 +95,15 @@ def test_a_deep_folder_keeps_its_brightness(tmp_path):
         (["part2.mp4", "part9.mp4", "part10.mp4"], [0, 20, 40], "a"),
         (["x.mp4", "b.mkv", "m.avi"], [0, 20, 40], ["a/x.mp4", "a/b.mkv", "a/m.avi"]),
         (["20260504_115958.mp4", "20260504_120000.mp4", "20260504_121000.mp4"], [0, 20, 6020], "a"),
+        (["20260504_120000.mp4", "20260504_120003.mp4", "20260504_120006.mp4"], [0, 30, 60], "a"),
+        (["31-01-2026_235958.mp4", "01-02-2026_000000.mp4", "01-02-2026_000009.mp4"], [0, 20, 110], "a"),
+        (
+            [f"Rec_20260504_1200{end}.mp4" for end in ("00_1A468F9", "02_BC11E0", "09_77311")],
+            [0, 20, 90],
+            "a",
+        ),
+        ([f"20260504_00000{n}.mp4" for n in (1, 2, 3)], [0, 20, 40], "a"),
+        ([f"20260504_120000_00{n}.mp4" for n in (1, 2, 3)], [0, 20, 40], "a"),
     ],
 )
 def test_segments_are_one_recording(tmp_path, names, starts, source):
@@ -114,6 +140,14 @@ def test_two_cameras_of_one_moment_are_no_segments(tmp_path):
     for camera in (1, 2):
         write_video(tmp_path / f"ch{camera}_20260504_120000.mp4", 30)
     with pytest.raises(InputError, match="same time"):
+        open_footage({"a": Source((tmp_path,))})
+
+
+@pytest.mark.parametrize("name", ["cam{}_00{}.mp4", "20260504_11594{1}_ch0{0}.png"])
+def test_files_that_name_two_cameras_are_not_joined(tmp_path, name):
+    for camera, number in np.ndindex(2, 2):
+        (tmp_path / name.format(camera, number)).touch()
+    with pytest.raises(InputError, match="several cameras"):
         open_footage({"a": Source((tmp_path,))})
 
 
