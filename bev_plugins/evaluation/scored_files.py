@@ -20,7 +20,8 @@ BOX = ("left", "top", "width", "height")
 MORE_COLUMNS = ("sequence", "z", "flag conf confidence", *(f"{side} bb{side}" for side in BOX))
 MOT_ROW = "frame id left top width height flag x y z"
 PETRACK_ROW = "id frame x y z"
-LAYOUTS = ("frame x y", PETRACK_ROW, MOT_ROW, f"sequence {MOT_ROW}")  # the last is TrackTacular's
+MOT16_ROW = MOT_ROW.removesuffix(" z")  # its ground truth has a class for x, and a visibility for y
+LAYOUTS = ("frame x y", PETRACK_ROW, MOT16_ROW, MOT_ROW, f"sequence {MOT_ROW}")  # the last is TrackTacular's
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def read_scored_file(path: Path, is_truth: bool) -> ScoredFile:
     lists_frames = "time" in table.columns or not people.is_person.all()
     unit = table.units.get("x", "m" if "time" in table.columns else None)
     unit = unit if unit in METRES else None
-    if table.columns.keys() >= {*BOX, "flag", "z"}:
+    is_mot16 = not table.has_header and list(table.columns) == MOT16_ROW.split()
+    if is_mot16 or table.columns.keys() >= {*BOX, "flag", "z"}:
         if is_truth:
             ignored = table.numbers("flag")[:, 0] == 0
         if (feet := _feet_of_unplaced_boxes(table, people.positions)) is not None:
@@ -68,6 +70,7 @@ def read_scored_file(path: Path, is_truth: bool) -> ScoredFile:
     if rate and people.times is None:  # as PeTrack notes it
         people = replace(people, times=people.frames / float(rate[1]))
     is_generic = "z" not in table.columns or (path.suffix.lower() == ".csv" and "left" not in table.columns)
+    is_generic &= not is_mot16
     return ScoredFile(path, people, ignored, _sequences(table), unit, lists_frames, is_generic)
 
 
@@ -81,7 +84,10 @@ def _sequences(table: Table) -> np.ndarray | None:
 def _feet_of_unplaced_boxes(table: Table, positions: np.ndarray) -> np.ndarray | None:
     """(R, 2) pixels, if no MOTChallenge row has a position on the ground."""
     unplaced = (positions == -1).all(1)
-    if unplaced.any():
+    if "z" not in table.columns:
+        unplaced = (positions[:, 0] % 1 == 0) & (abs(positions[:, 1]) <= 1)
+        table.require(unplaced, "it does not end in a class and a visibility, as in MOT16. Add a header.")
+    elif unplaced.any():
         unplaced &= table.numbers("z")[:, 0] == -1
     if not unplaced.any():
         return None

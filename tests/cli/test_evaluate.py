@@ -182,6 +182,7 @@ def test_every_format_gives_the_same_scores(files, report, gt, result, threshold
         (GT, GT, ("--track-threshold", 0), "--track-threshold is 0"),
         (GT, "".join(f"{n} {i} {x} {y} 1\n" for n, i, x, y in TRUE), (), "do not move like PeTrack's"),
         ("1,1,5,5,2,9,1,-1,-1,-1", "1,1,5,5,2,9,1,-1,-1,-1", ("--threshold", 0.5), "give pixels"),
+        ("1,1,5,5,2,9,1,3.5,4.5", GT, ("--threshold", 1), "a class and a visibility"),
         (written("mot", TRUE), "1,1,5,5,2,9,1,-1,-1,-1", ("--threshold", 1), "result.txt has boxes"),
         (written("mot", TRUE) + "2,3,5,5,2,9,1,-1,-1,-1", GT, (), "line 5: x, y and z are -1"),
         (
@@ -318,3 +319,9 @@ def test_real_files_of_other_tools(reference, report):
     pets, corridor = reference / "pets09-s2l1/gt/gt.txt", reference / "trajectories/hermes-bo-360-120-120.txt"
     assert report(pets, pets, "--threshold", 1)["TP"] == np.loadtxt(pets, delimiter=",")[:, 6].sum()
     assert "frames from 411 to 1754" in report(corridor, corridor, "--threshold", 50)["note"]
+
+
+def test_mot16_truth_is_scored_by_its_feet(files, score):
+    gt = "1,1,100,50,20,60,1,1,0.86\n1,2,300,50,20,60,0,7,1\n1,3,500,50,20,60,1,1,0.25\n"
+    result = "1,5,90,36,40,80,0.9,-1,-1,-1\n"  # its feet are 6 pixels below the first person's
+    assert score(*files(gt, result), "--threshold", 30) == pytest.approx([50, 80, 100, 50])
