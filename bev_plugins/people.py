@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from .geometry import Camera, Ground
-from .geometry.calibration.faults import UNITS
+from .geometry.calibration.faults import UNITS, unit_symbol
 from .tables import Table, read_table
 
 GROUND_COLUMNS = ("x_min", "x_max", "y_min", "y_max")
@@ -24,7 +24,7 @@ OPTIONAL_COLUMNS = (
     *("time", "id trackid personid persid", "score"),
     *(f"{name} {name.replace('_', '')}" for name in GROUND_COLUMNS),
 )
-METRES = UNITS | {"metres": 1.0, "meters": 1.0}
+METRES = UNITS | {"km": 1000.0}
 SECONDS = {"ms": 0.001, "min": 60.0}
 NO_ID = ("", "NA", "NaN", "nan", "None", "null", "NULL", "-", "?")
 
@@ -134,7 +134,13 @@ def _lengths(table: Table, names: Sequence[str]) -> np.ndarray:
     lengths = table.numbers(*names, blanks=True)
     blank = np.isnan(lengths)
     table.require(blank.all(1) | ~blank.any(1), f"a number is missing. Give all of {', '.join(names)}.")
-    return lengths * [METRES.get(table.units.get(name, ""), 1.0) for name in names]
+    return lengths * [METRES[stated_unit(table, (name, *names)) or "m"] for name in names]
+
+
+def stated_unit(table: Table, names: Sequence[str]) -> str | None:
+    """The key of METRES in the first of those columns' headings that gives one, as "x (cm)" does."""
+    units = (unit_symbol(table.units.get(name, "")) for name in names)
+    return next((unit for unit in units if unit in METRES), None)
 
 
 def _optional_numbers(table: Table, name: str) -> np.ndarray | None:

@@ -117,3 +117,18 @@ def test_other_people_s_ids_times_and_units(saved):
     assert people.times is people.scores is people.grounds is None
     people = read_people(saved("frame,time (ms),id,x,y\n1,40,3.0,0,0\n1,40,-1,0,0"))
     assert people.ids.tolist() == [3, -1] and people.times.tolist() == [0.04, 0.04]
+
+
+@pytest.mark.parametrize(
+    ("headings", "metres"),
+    [
+        ("x (feet),y (feet)", 0.3048),
+        ("x [Millimetres],y", 0.001),
+        ("x,y (km)", 1000),
+        ("x (east),y (north)", 1),
+    ],
+)
+def test_a_unit_in_either_heading_holds_for_both(saved, headings, metres):
+    assert read_people(saved(f"frame,{headings}\n0,2,3")).positions[0] == pytest.approx(
+        [2 * metres, 3 * metres]
+    )

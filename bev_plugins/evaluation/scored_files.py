@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import read_text
 from ..geometry import box_feet
-from ..people import COLUMNS, METRES, OPTIONAL_COLUMNS, PeopleTable
+from ..people import COLUMNS, OPTIONAL_COLUMNS, PeopleTable, stated_unit
 from ..tables import Table, read_table
 
 BOX = ("left", "top", "width", "height")
@@ -58,8 +58,9 @@ def read_scored_file(path: Path, is_truth: bool) -> ScoredFile:
         _require_petrack_order(table)
     people, ignored = PeopleTable.from_table(table), np.zeros(len(table.cells), bool)
     lists_frames = "time" in table.columns or not people.is_person.all()
-    unit = table.units.get("x", "m" if "time" in table.columns else None)
-    unit = unit if unit in METRES else None
+    unit = stated_unit(table, ("x", "y")) or (
+        "m" if "time" in table.columns and "x" not in table.units else None
+    )
     is_mot16 = not table.has_header and list(table.columns) == MOT16_ROW.split()
     if is_mot16 or table.columns.keys() >= {*BOX, "flag", "z"}:
         if is_truth:

@@ -55,7 +55,7 @@ def main_series(paths: Sequence[Path], strays: bool = True) -> list[Path]:
     if others and (not strays or 2 * len(others[0]) > len(files)):
         raise InputError(
             f"{files[0].parent} holds two series, of {files[0].name} and of {others[0][0].name}. "
-            "Give each its own folder."
+            "Give each its own folder. If they are one camera's videos, list them in order under 'source'."
         )
     cameras = [match[0] for path in files if (match := CAMERA.search(path.stem.lower()))]
     if 1 < len(set(cameras)) < len(cameras) == len(files):
@@ -78,6 +78,13 @@ def frame_numbers(paths: Sequence[Path]) -> list[int]:
         if found.setdefault(frame, path) != path:
             raise InputError(f"{found[frame]} and {path.name} are the same frame. Remove one.")
     return frames
+
+
+def before_missing(paths: Sequence[Path]) -> set[Path]:
+    """Those of the ordered files after which an otherwise unbroken count skips a number or two."""
+    steps = [sum(_numbers(later)) - sum(_numbers(earlier)) for earlier, later in pairwise(paths)]
+    counted = steps.count(1) >= max(2, len(steps) / 2)
+    return {path for path, step in zip(paths, steps, strict=False) if counted and step in (2, 3)}
 
 
 def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) -> list[datetime] | None:

@@ -128,7 +128,7 @@ def _try_open(source: Source, fps: float | None) -> Recording | Stream | InputEr
             return ImageFolder(paths, fps)
         if len(paths) == 1 and source.location[0] == paths[0]:
             return _timed_video(paths[0], fps)
-        return Segments(paths, partial(_timed_video, fps=fps))
+        return Segments(paths, partial(_timed_video, fps=fps), tuple(paths) == source.location)
     except InputError as error:
         return error
 

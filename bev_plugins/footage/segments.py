@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
-from .file_names import named_times
+from .file_names import before_missing, named_times
 from .recording import Decoded, Recording, of_size
 from .video import Video
 
@@ -19,15 +19,16 @@ NAME_PRECISION = 1.0  # seconds
 class Segments(Recording):
     """Each file is placed by the time in its name, or else by a clock that runs on, or else after the last.
 
-    Where two overlap, the earlier one's pictures are used.
+    Where two overlap, the earlier one's pictures are used. `listed` says that the user named each file.
     """
 
-    def __init__(self, paths: Sequence[Path], open_video: Callable[[Path], Video]) -> None:
+    def __init__(self, paths: Sequence[Path], open_video: Callable[[Path], Video], listed: bool) -> None:
         if len(paths) > MOST_SEGMENTS:
             raise InputError(f"{paths[0].parent} has over {MOST_SEGMENTS} videos. Give a part of them.")
         moments = named_times(paths, None, videos=True)
         self.began = min(moments) if moments else None
         self._videos: list[Video] = []
+        self._before_missing = set() if listed or moments else before_missing(paths)
         starts: list[float] = []
         for moment, path in sorted(zip(moments, paths, strict=True)) if moments else enumerate(paths):
             try:
@@ -60,6 +61,11 @@ class Segments(Recording):
         last = self._videos[-1]
         length = last.times[-1] + 1 / last.rate
         runs_on = video.start - last.start > length - 0.5 / last.rate
+        if last.source in self._before_missing and not runs_on:
+            raise InputError(
+                f"A segment seems to be missing after {last.source}, so the later ones would run early. Put "
+                "it back. If nothing is missing, list the videos under 'source'."
+            )
         follows = starts[-1] + (video.start - last.start if runs_on else length)
         if named is None or abs(named - follows) < NAME_PRECISION - 0.5 / max(last.rate, 1):
             return follows

@@ -14,7 +14,7 @@ from ..footage import Address, Source
 from ..footage.addresses import SCHEMES
 from ..geometry import Calibration, Conventions, Ground
 from ..geometry.calibration.conventions import CHOICES
-from ..geometry.calibration.faults import UNITS
+from ..geometry.calibration.faults import UNITS, unit_symbol
 from ..geometry.calibration.point_pairs import calibrate_from_points
 from ..geometry.calibration.reading import calibrate_from_files
 from .validation import (
@@ -38,7 +38,6 @@ LONGEST_OFFSET = 1e7  # seconds
 SIDES = 16, 65536  # pixels, least and most
 FILE_KEYS = ("calibration_name", *CHOICES)  # those that say nothing of point pairs
 SYNONYMS = {"center": "centre", "+x": "x", "+y": "y", "+z": "z", "yes": "true", "no": "false"}
-UNIT_WORDS = dict(metre="m", meter="m", centi="c", milli="m", feet="ft", foot="ft", inch="in")
 # An address that has lost its scheme: it has a port, a user or a query, or starts with a host's name.
 NO_PLAIN_PATH = re.compile(r"(?<!^[a-zA-Z]):|[@=?&]|^/*[^./\\~][^/\\]*\.[^/\\]+[/\\]")
 EITHER = "camera '{}' needs either 'calibration' or 'points'. Give it one."
@@ -91,7 +90,7 @@ def _size(value: Any, key: str) -> tuple[int, int]:
 
 def _unit(value: Any, key: str) -> str:
     word = text(value, key).lower()
-    short = re.sub("|".join(UNIT_WORDS), lambda part: UNIT_WORDS[part[0]], re.sub(r"(?<=ch)es$|s$", "", word))
+    short = unit_symbol(word)
     if short not in UNITS:
         raise Mistake(f"there is no unit '{word}'.{did_you_mean(word, UNITS)} Use {', '.join(UNITS)}.")
     return short

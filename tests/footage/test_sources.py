@@ -189,3 +189,10 @@ def test_one_source_given_twice_is_refused(tmp_path, again):
     (tmp_path / "link.mp4").symlink_to(write_video(tmp_path / "a.mp4", 3))
     with pytest.raises(InputError, match="'a' and 'b' have the same source"):
         read_scene(scene_of(tmp_path, {"a": "a.mp4", "b": again}))
+
+
+def test_a_missing_numbered_segment_is_refused_unless_the_rest_are_listed(tmp_path):
+    paths = tuple(write_video(tmp_path / f"part{number}.mp4", 5) for number in (0, 1, 3, 4))
+    with pytest.raises(InputError, match=r"missing after .*part1"):
+        open_footage({"a": Source((tmp_path,))})
+    assert open_footage({"a": Source(paths)}).frames == range(20)

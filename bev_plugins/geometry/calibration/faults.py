@@ -1,5 +1,6 @@
 """Calibrations that cannot be right, whatever the footage shows."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ SMALLEST_PERSON = 4.0  # pixels
 GLIMPSE = 0.03  # a share of the area, and of the picture
 STEEP = np.radians(65)  # of pitch; beyond it, the top of the picture may face any way
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}  # in metres
+UNIT_WORDS = dict(metre="m", meter="m", centi="c", milli="m", kilo="k", feet="ft", foot="ft", inch="in")
 
 
 def camera_fault(camera: Camera, ground: Ground, unit: float = 1.0) -> str | None:
@@ -87,3 +89,9 @@ def person_pixels(camera: Camera, positions: np.ndarray) -> np.ndarray:
     """(N,): about how many pixels long a person is, seen side-on at each of (N, 2) positions."""
     distances = np.hypot(np.linalg.norm(positions - camera.centre[:2], axis=1), camera.centre[2])
     return camera.cam2img[1, 1] * USUAL_STATURE / distances
+
+
+def unit_symbol(word: str) -> str:
+    """As "cm" for "Centimetres"."""
+    singular = re.sub(r"(?<=ch)es$|s$", "", word.lower())
+    return re.sub("|".join(UNIT_WORDS), lambda part: UNIT_WORDS[part[0]], singular)
