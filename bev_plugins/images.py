@@ -22,7 +22,7 @@ def read_image(path: Path, depth: int | None = None) -> np.ndarray:
 def read_levels(path: Path) -> np.ndarray:
     """(H, W, 3) uint8 or uint16 RGB."""
     # A calibration describes the pixels as stored, so EXIF rotation is ignored.
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
     try:
         image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     except (OSError, cv2.error):
@@ -31,7 +31,7 @@ def read_levels(path: Path) -> np.ndarray:
         raise InputError(f"{path} is not a readable image. Copy or download it again.")
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{path} holds {image.dtype} levels. Save it with 8 or 16 bits.")
-    return image
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)  # OpenCV 4 scrambles a 16-bit TIFF that it reads as RGB
 
 
 def depth_of(levels: np.ndarray) -> int:

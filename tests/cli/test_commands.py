@@ -6,7 +6,7 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from bev_plugins.cli import demo
+from bev_plugins import demo
 from bev_plugins.images import read_image
 from bev_plugins.registry import MODELS
 from tests.helpers import run
