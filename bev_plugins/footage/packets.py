@@ -117,7 +117,8 @@ class PacketIndex:
         A seek may land anywhere, so packets are counted from a keyframe that is known by its place and size.
         If none comes in time, it seeks further back, and last reads from the start.
         """
-        target = self.keys[key]
+        # H.264's decoder withholds pictures until they are whole, and may need the packets before.
+        target = 0 if key == 0 and self.is_h264 else self.keys[key]
         for aim in dict.fromkeys(max(key - back, 0) for back in (0, 1, 4, 32, key)):
             try:
                 container = open_container(self.source)

@@ -150,3 +150,7 @@ def test_missing_and_stray_timestamps_are_filled_in_and_pauses_stay():
     stamps = true.copy()
     stamps[[0, 7, 8, 99, 199]], stamps[[50, 150]] = np.nan, (9e4, -9e4)
     assert np.allclose(continuous(stamps, 1.0), true)
+
+
+def test_a_cut_video_that_refreshes_in_stripes_starts_with_whole_pictures():
+    assert_as_a_plain_decode(CHECKOUT / "tests" / "fixtures" / "intra-refresh-cut.ts")
