@@ -1,11 +1,12 @@
 """The people of an instant, and people.csv, which holds labels and predictions alike.
 
 The file has a row for each person, in seconds and metres. A frame with nobody in it has one row with x and
-y blank. A frame with no row is unlabelled.
+y blank. A frame with no row is unlabelled, or was not seen.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -40,6 +41,8 @@ class People:
         time: Seconds.
         duration: The seconds of footage that the instant stands for.
         cameras: Those that they were placed by, and `ground` the area that was watched.
+        seen: False if no camera could see. Then nothing is known, which is not the same as nobody.
+        clock: The wall-clock time, where it is known.
     """
 
     positions: np.ndarray
@@ -50,6 +53,8 @@ class People:
     duration: float = 0.0
     cameras: tuple[Camera, ...] = field(default=(), repr=False)
     ground: Ground | None = field(default=None, repr=False)
+    seen: bool = True
+    clock: datetime | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(
@@ -120,6 +125,8 @@ def read_people(path: Path) -> PeopleTable:
 
 def people_rows(people: People, labelled: Ground | None = None) -> str:
     """One frame's lines. `labelled` is the ground to record, in a file under HEADER_WITH_GROUND."""
+    if not people.seen:
+        return ""
     start = f"{people.frame},{people.time:.3f}"
     end = "".join(f",{limit:.3f}" for limit in (labelled.x + labelled.y if labelled else ())) + "\n"
     ids = [-1] * len(people) if people.ids is None else people.ids.tolist()

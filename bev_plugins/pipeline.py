@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from .footage import Instant
+from .footage import CameraEvent, Instant
 from .locating import Locator
 from .people import People
 from .visualization.minimap import Minimap, draw_tracks
@@ -15,10 +15,14 @@ from .visualization.minimap import Minimap, draw_tracks
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """An instant's `people`, whose attributes it has too, and its (H, W, 3) uint8 RGB `images` by camera."""
+    """An instant's `people`, whose attributes it has too, and its (H, W, 3) uint8 RGB `images` by camera.
+
+    `events` are what has happened to the cameras since the result before.
+    """
 
     people: People
     images: Mapping[str, np.ndarray] = field(repr=False)
+    events: tuple[CameraEvent, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "people"), name)
@@ -49,7 +53,7 @@ def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> I
     """The tracked people of one instant after another."""
     for instant, people in locator.stream(instants):
         ids = np.asarray(tracker.update(people.positions, people.time, people.scores))
-        yield Result(replace(people, ids=ids), instant.images)
+        yield Result(replace(people, ids=ids), instant.images, instant.events)
 
 
 def write(results: Iterable[Result], outputs: Iterable[Output]) -> int:

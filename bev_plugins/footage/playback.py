@@ -7,6 +7,7 @@ from collections.abc import Container, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..limits import FRAME_RATES, LONGEST_UNSEEN
 from .addresses import Address
 from .clock import durations
 from .decoding import to_image
+from .events import CameraEvent
 from .recording import Decoded, Recording, of_size
 from .stream import Arrival, Stream
 
@@ -38,9 +40,11 @@ class Instant:
     """What the cameras show at `time` seconds.
 
     Attributes:
-        images: (H, W, 3) uint8 RGB, for each camera that has a picture.
+        images: (H, W, 3) uint8 RGB, for each camera that has a picture. With none, it is unseen.
         duration: The seconds of footage that it stands for: those since the instant before, pauses apart.
         origins: For each picture that is from a recording.
+        events: What has happened to the cameras since the instant before.
+        clock: The wall-clock time, where it is known.
     """
 
     frame: int
@@ -48,6 +52,8 @@ class Instant:
     images: Mapping[str, np.ndarray] = field(repr=False)
     duration: float = 0.0
     origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
+    events: tuple[CameraEvent, ...] = ()
+    clock: datetime | None = None
 
 
 class Absences:
@@ -74,6 +80,7 @@ class Footage:
     Attributes:
         sizes: Each camera's (H, W), by name.
         spans: The first and last second of each recording. Live streams have none.
+        start: The wall-clock time of second 0, where it is known.
         absences: Knows which cameras have been reported as lost.
     """
 
@@ -85,6 +92,7 @@ class Footage:
         absences: Absences,
     ) -> None:
         self.fps, self.absences, self._offsets = fps, absences, offsets
+        self.start: datetime | None = None
         self.sizes = {name: each.size for name, each in sources.items()}
         self._recordings = {name: each for name, each in sources.items() if isinstance(each, Recording)}
         self._streams = {name: each for name, each in sources.items() if isinstance(each, Stream)}
@@ -118,12 +126,23 @@ class Footage:
         return chosen[np.unique(chosen // self._step(rate), return_index=True)[1]].tolist()
 
     def instants(
-        self, frames: Container[int] | None = None, rate: float | None = None
+        self,
+        frames: Container[int] | None = None,
+        rate: float | None = None,
+        *,
+        after: int = -1,
+        unseen: bool = False,
     ) -> Generator[Instant, None, None]:
-        """The instants that `choose` names, in order. One at which no camera has a picture is left out."""
+        """The instants that `choose` names, in order.
+
+        Args:
+            after: Leaves out the frames up to this one.
+            unseen: Also gives those at which no camera has a picture.
+        """
         with closing((self._watch if self._streams else self._play)(frames, rate)) as shots:
             for frame, pictures, duration in shots:
-                if images := self.absences.present(frame, pictures):
+                images = self.absences.present(frame, pictures)
+                if frame > after and (images or unseen):
                     yield Instant(frame, frame / self.fps, images, duration, self._origins(frame, images))
 
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:

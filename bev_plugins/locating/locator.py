@@ -12,6 +12,7 @@ from ..geometry import Camera, Ground
 from ..people import People
 
 ROUNDING = 1.0  # pixels by which a scaled picture's side may miss its proportion
+UNSEEN = People(np.empty((0, 2)), np.empty(0), seen=False)
 
 
 class Locator(ABC):
@@ -26,7 +27,7 @@ class Locator(ABC):
 
     def __call__(self, instant: Instant) -> People:
         """The people of one instant who are on the ground, by falling score."""
-        return self.complete(self.locate(instant), instant)
+        return self.complete(self.locate(instant) if instant.images else UNSEEN, instant)
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
         """The same for one instant after another. A subclass may work ahead, or learn as it goes."""
@@ -35,10 +36,9 @@ class Locator(ABC):
     def complete(self, people: People, instant: Instant) -> People:
         ground = people.ground or self.ground
         positions, kept = ground.confine(people.positions)
-        timed = replace(people, frame=instant.frame, time=instant.time, duration=instant.duration)
-        placed = replace(timed, positions=positions, cameras=people.cameras or self.cameras, ground=ground)[
-            kept
-        ]
+        when = {name: getattr(instant, name) for name in ("frame", "time", "duration", "clock")}
+        cameras = people.cameras or self.cameras
+        placed = replace(people, positions=positions, cameras=cameras, ground=ground, **when)[kept]
         return placed[np.argsort(-placed.scores, kind="stable")]
 
 

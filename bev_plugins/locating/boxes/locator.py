@@ -9,7 +9,7 @@ from ...footage import Instant
 from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
-from ..locator import Locator, cameras_for
+from ..locator import UNSEEN, Locator, cameras_for
 from .consistency import STATURES, Consistency
 from .detectors import Detector
 from .fusion import fuse
@@ -41,7 +41,8 @@ class BoxLocator(Locator):
         """Learns people's stature as it goes, and stops once the boxes contradict the calibration."""
         self.consistency = consistency = Consistency(self.ground)
         for instant in instants:
-            yield instant, self.complete(self._locate(instant, consistency), instant)
+            people = self._locate(instant, consistency) if instant.images else UNSEEN
+            yield instant, self.complete(people, instant)
             if consistency.can_judge and not consistency.is_checked:
                 consistency.check()
         if not consistency.is_checked:

@@ -7,7 +7,7 @@ from typing import Any
 from ...footage import Instant
 from ...geometry import Camera, Ground, bev_window
 from ...people import People
-from ..locator import Locator, cameras_for
+from ..locator import UNSEEN, Locator, cameras_for
 from .predictor import Predictor
 
 
@@ -25,13 +25,13 @@ class TrainedLocator(Locator):
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
         """A thread prepares a recording's next instant meanwhile. A live picture would only grow stale."""
-        prepared = ((instant, self._prepare(instant)) for instant in instants)
+        prepared = ((instant, self._prepare(instant) if instant.images else None) for instant in instants)
         with ThreadPoolExecutor(1) as reader:
             current = next(prepared, None)
             while current:
                 instant, batch = current
                 coming = reader.submit(next, prepared, None) if instant.origins else None
-                yield instant, self.complete(self._predict(batch), instant)
+                yield instant, self.complete(self._predict(batch) if batch else UNSEEN, instant)
                 current = coming.result() if coming else next(prepared, None)
 
     def _prepare(self, instant: Instant) -> dict[str, Any]:
