@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -93,7 +93,7 @@ class PacketIndex:
         keys, tainted, broken, damaged = set(), set(), False, False
         with closing(self._read_from(key)) as following:
             for fed, packet in following:
-                codec = packet.stream.codec_context
+                codec = _decoder(packet)
                 codec.skip_frame = "DEFAULT" if needed is None or needed[fed] else "NONREF"
                 packet.pts = packet.dts = fed  # the decoder hands it on to the picture
                 if packet.is_keyframe:
@@ -148,9 +148,13 @@ class PacketIndex:
                     number += 1
 
 
+def _decoder(packet: av.Packet) -> av.VideoCodecContext:
+    return cast(av.VideoStream, packet.stream).codec_context
+
+
 def _can_be_skipped(packet: av.Packet) -> bool:
     """Whether no picture is built on a packet that was refused, as when it holds only a recorder's notes."""
-    codec = packet.stream.codec_context
+    codec = _decoder(packet)
     codec.skip_frame = "NONREF"
     try:
         return not codec.decode(packet)
