@@ -1,8 +1,8 @@
 """Videos, folders of images and streams on one clock. Needs no calibration, and no torch."""
 
 from .addresses import Address
-from .events import CameraEvent
+from .events import CameraEvent, log_event
 from .opening import Source, open_footage
 from .playback import Footage, Instant, Origin
 
-__all__ = ["Address", "CameraEvent", "Footage", "Instant", "Origin", "Source", "open_footage"]
+__all__ = ["Address", "CameraEvent", "Footage", "Instant", "Origin", "Source", "log_event", "open_footage"]

@@ -45,6 +45,7 @@ class Instant:
         origins: For each picture that is from a recording.
         events: What has happened to the cameras since the instant before.
         clock: The wall-clock time, where it is known.
+        repeated: The cameras that have taken no new picture since the instant before, and show the same one.
     """
 
     frame: int
@@ -54,6 +55,7 @@ class Instant:
     origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
     events: tuple[CameraEvent, ...] = ()
     clock: datetime | None = None
+    repeated: frozenset[str] = frozenset()
 
 
 class Absences:
