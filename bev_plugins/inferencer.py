@@ -74,12 +74,25 @@ class BEVInferencer:
         (instant,) = given_instants([(0.0, pictures)], [each.name for each in self.cameras], self._absences)
         return Result(self.locator(instant), instant.images)
 
-    def stream(self, frames: Container[int] | None = None, rate: float | None = None) -> Iterator[Result]:
-        """The tracked people of the scene's frames, or of those chosen, about `rate` times a second."""
+    def stream(
+        self,
+        frames: Container[int] | None = None,
+        rate: float | None = None,
+        *,
+        after: int = -1,
+        unseen: bool = False,
+    ) -> Iterator[Result]:
+        """The tracked people of the scene's frames, or of those chosen, about `rate` times a second.
+
+        Args:
+            after: Leaves out the frames up to this one.
+            unseen: Also gives a result, whose `seen` is False, where no camera could see.
+        """
         if self.scene is None:
             raise InputError("There is no scene to stream. Give one, as in BEVInferencer(model, scene).")
-        instants = self.scene.footage.instants(frames, self.rate if rate is None else rate)
-        return follow(instants, self.locator, self._tracker())
+        rate = self.rate if rate is None else rate
+        instants = self.scene.footage.instants(frames, rate, after=after, unseen=True)
+        return (each for each in follow(instants, self.locator, self._tracker()) if each.seen or unseen)
 
     def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[Result]:
         """The tracked people of each (seconds, pictures), with the pictures as for a call."""

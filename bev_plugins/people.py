@@ -43,6 +43,7 @@ class People:
         cameras: Those that they were placed by, and `ground` the area that was watched.
         seen: False if no camera could see. Then nothing is known, which is not the same as nobody.
         clock: The wall-clock time, where it is known.
+        velocities: (N, 2) metres a second, NaN where there is no id. None if it was not tracked.
     """
 
     positions: np.ndarray
@@ -55,6 +56,7 @@ class People:
     ground: Ground | None = field(default=None, repr=False)
     seen: bool = True
     clock: datetime | None = None
+    velocities: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(

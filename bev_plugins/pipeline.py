@@ -10,6 +10,7 @@ import numpy as np
 from .footage import CameraEvent, Instant
 from .locating import Locator
 from .people import People
+from .tracking import UNCONFIRMED
 from .visualization.minimap import Minimap, draw_tracks
 
 
@@ -42,6 +43,8 @@ class Result:
 
 
 class Tracker(Protocol):
+    """It may also offer `latest_velocities`, as `PointTracker` does."""
+
     def update(self, positions: np.ndarray, time: float, scores: np.ndarray) -> np.ndarray:
         """(N,) ids for one instant's (N, 2) metres; -1 for a person who has none yet."""
 
@@ -50,10 +53,13 @@ Output = AbstractContextManager[Callable[[Result], Any]]  # yields a function th
 
 
 def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> Iterator[Result]:
-    """The tracked people of one instant after another."""
+    """The tracked people of one instant after another. The tracker is not told of those that are unseen."""
     for instant, people in locator.stream(instants):
-        ids = np.asarray(tracker.update(people.positions, people.time, people.scores))
-        yield Result(replace(people, ids=ids), instant.images, instant.events)
+        ids, velocities = np.full(len(people), UNCONFIRMED), np.full((len(people), 2), np.nan)
+        if people.seen:
+            ids = np.asarray(tracker.update(people.positions, people.time, people.scores))
+            velocities = getattr(tracker, "latest_velocities", velocities)
+        yield Result(replace(people, ids=ids, velocities=velocities), instant.images, instant.events)
 
 
 def write(results: Iterable[Result], outputs: Iterable[Output]) -> int:

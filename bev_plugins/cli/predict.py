@@ -47,6 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
     assert scene is not None
     total = len(scene.footage.choose(frames, rate)) if scene.spans else None
     extras = [name for name in EXTRAS if getattr(arguments, name)]
-    with in_progress(inferencer.stream(frames, rate), "Predicting", total) as results:
+    with in_progress(inferencer.stream(frames, rate, unseen=True), "Predicting", total) as results:
         count = write_prediction(results, arguments.out, scene, extras, arguments.overwrite)
     print(f"Saved {count} frames in {arguments.out}")

@@ -25,9 +25,11 @@ def write_prediction(
     scene: Scene,
     extras: Collection[str] = (),
     overwrite: bool = False,
+    further: Iterable[Output] = (),
 ) -> int:
     """Writes people.csv, and any of the `extras` "video", "heatmap" and "zones". Returns the frame count.
 
+    The `further` outputs get each result after the files have.
     Earlier outputs go only once there is a first result. `UNFINISHED` stays unless the results end.
     """
 
@@ -43,6 +45,7 @@ def write_prediction(
             yield heatmap(folder / HEATMAP, scene)
         if "zones" in extras:
             yield zone_tables(folder, scene.zones)
+        yield from further
 
     if "zones" in extras and not scene.zones:
         raise InputError(

@@ -66,6 +66,8 @@ def zone_tables(folder: Path, polygons: Mapping[str, np.ndarray]) -> Iterator[Ca
     ):
 
         def add(result: Result) -> None:
+            if not result.seen:
+                return
             counts, visits = zip(*(zone.add(result.people) for zone in zones), strict=True)
             add_counts("".join(counts))
             add_visits("".join(visits))

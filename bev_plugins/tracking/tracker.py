@@ -45,6 +45,9 @@ class PointTracker:
         confirmation: The seconds in view that earn a track its id. A detection counts for its frame's
             interval, and it takes two in a row at least. A sequence's first frame gets its ids at once.
 
+    Attributes:
+        latest_velocities: (N, 2) metres a second for the last frame's detections; NaN where there is no id.
+
     >>> tracker = PointTracker()
     >>> tracker.update([[0, 0], [5, 5]], time=0.0).tolist()
     [1, 2]
@@ -86,6 +89,7 @@ class PointTracker:
         self._time = 0.0
         self._frames = self._last_id = self._births = 0
         self._latest = np.zeros(0, np.int64)  # the birth of each of the last frame's detections' tracks
+        self.latest_velocities = np.zeros((0, 2))
 
     def update(self, positions: ArrayLike, time: float, scores: ArrayLike | None = None) -> np.ndarray:
         """The (N,) ids of one frame's detections; `UNCONFIRMED` (-1) for those that have none yet.
@@ -125,6 +129,7 @@ class PointTracker:
         unnamed = owners[shown & (tracks["id"][owners] == UNCONFIRMED)]
         tracks["id"][unnamed] = self._last_id + 1 + np.arange(len(unnamed))
         self._last_id += len(unnamed)
+        self.latest_velocities = np.where(shown[:, None], tracks["mean"][owners, 1], np.nan)
         return np.where(shown, tracks["id"][owners], UNCONFIRMED)
 
     def link(

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,10 +12,15 @@ from bev_plugins import BEVInferencer
 from bev_plugins.engine.checkpoint import read_checkpoint
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import detection_scores
+from bev_plugins.footage import Instant
 from bev_plugins.geometry import Ground, bev_window
+from bev_plugins.locating import Locator
+from bev_plugins.people import People
+from bev_plugins.pipeline import follow
 from bev_plugins.registry import MODELS
 from bev_plugins.scene import read_scene
 from bev_plugins.structures import BEVDataSample
+from bev_plugins.tracking import PointTracker
 from tests.helpers import CHECKOUT
 
 QUERY_MODEL = CHECKOUT / "tests/fixtures/query_v1.pth"
@@ -166,3 +172,26 @@ def test_a_model_with_weights_for_each_camera_matches_them_by_name(site, tmp_pat
         BEVInferencer(
             tmp_path / "fixed.pth", site.edited(lambda scene: scene["cameras"][1].update(name="C22"))
         )
+
+
+class Walker(Locator):
+    def locate(self, instant):
+        return People([[0.5 * instant.time, 1 - 0.25 * instant.time]], [0.9])
+
+
+def walk(tracker, unseen=()):
+    images = {"C1": np.zeros((1, 1, 3), np.uint8)}
+    instants = (Instant(n, n / 5, {} if n in unseen else images) for n in range(30))
+    return list(follow(instants, Walker([], Ground((-5, 5), (-5, 5))), tracker))
+
+
+def test_velocities_are_the_walker_s_and_unseen_instants_are_not_misses():
+    results = walk(PointTracker.sort(), unseen=range(10, 15))  # SORT ends a track at its second miss
+    assert [len(each) for each in results] == [1] * 10 + [0] * 5 + [1] * 15
+    assert {track for each in results for track in each.ids} == {1}
+    np.testing.assert_allclose(results[-1].velocities, [[0.5, -0.25]], atol=0.01)
+
+
+def test_a_tracker_with_only_update_gives_no_velocities():
+    last = walk(SimpleNamespace(update=lambda positions, time, scores: [7]))[-1]
+    assert last.ids.tolist() == [7] and last.velocities.shape == (1, 2) and np.isnan(last.velocities).all()
