@@ -25,7 +25,7 @@ setup(
     extras_require={
         "onnx": ONNX,
         "transformers": ["transformers>=5.0,<6", "timm>=1.0.20,<2", "torchvision"],  # torch fixes the last
-        "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-PyYAML"],
+        "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-psutil", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},
 )

@@ -9,7 +9,8 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *("errors", "limits", "files", "tables", "images", "frames", "geometry", "people", "footage", "scene"),
+    *("errors", "limits", "memory", "files", "tables", "images", "frames", "geometry"),
+    *("people", "footage", "scene"),
     *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
     *("evaluation", "visualization", "engine", "parts", "locating", "pipeline", "outputs"),
     *("inferencer", "labelling", "checking", "inspection", "demo", "benchmark", "cli", "__init__"),

@@ -17,9 +17,9 @@ import numpy as np
 from ..errors import InputError
 from ..footage.video import read_video_picture
 from ..images import read_image
+from ..memory import memory_limit
 
 MEMORY_SHARE = 0.25
-CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def read_view_image(path: str) -> np.ndarray:
@@ -85,23 +85,9 @@ _LIVING: WeakSet[ImageCache] = WeakSet()
 
 def default_budget() -> int:
     """Bytes: this process's part of a quarter of the memory, less what its other caches may take."""
-    memory = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE if hasattr(os, "sysconf") else 0
     processes = int(os.environ.get("LOCAL_WORLD_SIZE") or os.environ.get("WORLD_SIZE") or 1)
-    share = int(MEMORY_SHARE * min([memory, *_job_limits()]) / processes)
+    share = int(MEMORY_SHARE * memory_limit() / processes)
     return max(share - sum(cache._images.nbytes for cache in _LIVING), 0)
-
-
-def _job_limits() -> Iterator[int]:
-    """Bytes, from the control groups around this process: those of a container, or of a Slurm job."""
-    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
-        group = Path(line.split(":", 2)[2].lstrip("/"))
-        for folder in (group, *group.parents):
-            for path in (
-                CGROUPS / folder / "memory.max",
-                CGROUPS / "memory" / folder / "memory.limit_in_bytes",
-            ):
-                if path.exists() and (limit := path.read_text().strip()).isdecimal():
-                    yield int(limit)
 
 
 def _shared(shape: tuple[int, ...], dtype: type) -> np.ndarray:

@@ -47,8 +47,9 @@ def test_caches_share_a_quarter_of_the_jobs_memory(tmp_path, monkeypatch):
     (tmp_path / "slurm/job/step/memory.max").write_text("max\n")
     (tmp_path / "slurm/job/memory.max").write_text("4000\n")
     (tmp_path / "own").write_text("0::/slurm/job/step\n")
-    for name, value in dict(CGROUPS=tmp_path, OWN_CGROUPS=tmp_path / "own", _LIVING=WeakSet()).items():
-        monkeypatch.setattr(view_images, name, value)
+    monkeypatch.setattr("bev_plugins.memory.CGROUPS", tmp_path)
+    monkeypatch.setattr("bev_plugins.memory.OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(view_images, "_LIVING", WeakSet())
     cache = ImageCache("ab", pixels=100, budget=view_images.default_budget())
     assert view_images.default_budget() == 400
     del cache
