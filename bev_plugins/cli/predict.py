@@ -1,6 +1,8 @@
 """Locate and track the people in a scene's footage, and leave people.csv."""
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from ..frames import FrameRanges
@@ -30,13 +32,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--threshold", type=float, help="the least score (default: the model's own)")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier prediction in --out")
+    parser.add_argument(
+        "--publish",
+        action="append",
+        default=[],
+        metavar="TARGET",
+        help="also send JSON to mqtt://HOST/TOPIC, or with - to standard output; repeat it for several",
+    )
     add_detector_argument(parser)
     add_import_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from ..outputs.publishing import STANDARD_OUTPUT, check_target
+
+    for target in arguments.publish:
+        check_target(target)
+    with redirect_stdout(sys.stderr if STANDARD_OUTPUT in arguments.publish else sys.stdout):
+        _predict(arguments)
+
+
+def _predict(arguments: argparse.Namespace) -> None:
     from ..inferencer import BEVInferencer
-    from ..outputs import write_prediction
+    from ..outputs import publisher, write_prediction
     from .progress import in_progress
 
     frames = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
@@ -47,6 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     assert scene is not None
     total = len(scene.footage.choose(frames, rate)) if scene.spans else None
     extras = [name for name in EXTRAS if getattr(arguments, name)]
+    further = [publisher(target, scene, arguments.out) for target in dict.fromkeys(arguments.publish)]
     with in_progress(inferencer.stream(frames, rate, unseen=True), "Predicting", total) as results:
-        count = write_prediction(results, arguments.out, scene, extras, arguments.overwrite)
+        count = write_prediction(results, arguments.out, scene, extras, arguments.overwrite, further)
     print(f"Saved {count} frames in {arguments.out}")
