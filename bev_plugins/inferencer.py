@@ -8,6 +8,7 @@ from .errors import InputError, require_cameras
 from .footage.given import Pictures, given_instants
 from .footage.playback import Absences
 from .geometry import Camera, Ground
+from .health import MonitoredLocator
 from .locating import Locator
 from .locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from .locating.boxes.locator import RATE, BoxLocator
@@ -62,11 +63,12 @@ class BEVInferencer:
             if not (rig and ground):
                 raise InputError("The detector needs a scene, or calibrated cameras and a ground.")
             found = load_detector(detector or DEFAULT_DETECTOR, device)
-            self.locator: Locator = BoxLocator(rig, ground, found, threshold or 0.0)
+            locator: Locator = BoxLocator(rig, ground, found, threshold or 0.0)
         elif detector is None:
-            self.locator = self._trained(model, rig, names, ground, threshold, device)
+            locator = self._trained(model, rig, names, ground, threshold, device)
         else:
             raise InputError(f"{model} is a trained model, which uses no detector. Give 'detector' instead.")
+        self.locator = MonitoredLocator(locator)
         self.cameras, self.ground = self.locator.cameras, self.locator.ground
 
     def __call__(self, pictures: Pictures) -> Result:

@@ -12,7 +12,7 @@ LAYERS = [
     *("errors", "limits", "memory", "files", "tables", "images", "frames", "geometry"),
     *("people", "footage", "scene"),
     *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
-    *("evaluation", "visualization", "engine", "parts", "locating", "pipeline", "outputs"),
+    *("evaluation", "visualization", "engine", "parts", "locating", "health", "pipeline", "outputs"),
     *("inferencer", "labelling", "checking", "inspection", "demo", "benchmark", "cli", "__init__"),
 ]
 

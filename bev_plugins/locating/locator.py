@@ -18,6 +18,8 @@ UNSEEN = People(np.empty((0, 2)), np.empty(0), seen=False)
 class Locator(ABC):
     """Finds the people whom calibrated cameras see on a ground. A subclass implements `locate`."""
 
+    fixed_cameras = True  # False if it follows a camera that moves
+
     def __init__(self, cameras: Sequence[Camera], ground: Ground) -> None:
         self.cameras, self.ground = tuple(sorted(cameras, key=lambda camera: camera.name)), ground
 

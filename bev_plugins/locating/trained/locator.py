@@ -18,6 +18,7 @@ class TrainedLocator(Locator):
         super().__init__(cameras, ground or model.ground)
         self.model, detector = model, model.detector
         self._follows_pose = not ground and detector.predicts_camera and detector.pose_net.predicts_pose
+        self.fixed_cameras = not detector.predicts_camera
         self.arranged = model.arrange(self.cameras)  # may add cameras that never have a picture
 
     def locate(self, instant: Instant) -> People:

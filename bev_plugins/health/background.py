@@ -1,0 +1,120 @@
+"""Whether a camera still shows the same view, by the directions of its edges, which lighting leaves alone."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .thumbnails import HEIGHT, INNER, WIDTH
+
+TILE = 23  # pixels
+REACH = 32  # pixels within which a tile is searched for
+TOLERANCE = 0.03  # the share of the picture by which a camera may sway
+MATCH = 0.45  # the correlation from which a tile shows the same thing
+FEWEST_TILES = 3
+SIGNIFICANT = 7  # standard errors; pictures of different places reach 5
+BARE = 10  # the energy of a tile with no lasting edge
+SETTLING = 10  # looks that make the first background
+MEMORY = 30  # looks that make the recent one
+FIRST_EVERY = 15  # looks between comparisons with the first, which show a camera that creeps
+
+TOPS, LEFTS = (
+    range(part.start, side + part.stop - TILE + 1, TILE)
+    for part, side in zip(INNER, (HEIGHT, WIDTH), strict=True)
+)
+CORNERS = np.array([(left, top) for top in TOPS for left in LEFTS])
+CENTRES = CORNERS + (TILE - 1) / 2
+
+
+class Comparison(NamedTuple):
+    """`view` is "same", faintly "alike", "moved" by a `shift` that is a share of the picture, or "other"."""
+
+    view: str
+    shift: float = 0.0
+
+    @property
+    def stayed(self) -> bool:
+        return self.view in ("same", "alike")
+
+
+class Background:
+    """The `first` and the `recent` average of a camera's (HEIGHT, WIDTH, 2) `edges`."""
+
+    def __init__(self) -> None:
+        self.first, self.recent = np.zeros((2, HEIGHT, WIDTH, 2), np.float32)
+        self.looks = 0
+
+    def look(self, small: np.ndarray) -> Comparison:
+        """Compares a thumbnail with the background, and learns from it if the view has stayed."""
+        now = edges(small)
+        found = compare(self.recent, now) if self.looks else Comparison("same")
+        if found.view == "other" or (found.stayed and (self.looks + 1) % FIRST_EVERY == 0):
+            older = compare(self.first, now)
+            if older.view == "moved":
+                self.recent = self.first.copy()
+            if older.view == "moved" or found.view == "other":
+                found = older
+        if found.view == "other" and (_tile_sums(self.recent**2) > BARE).sum() < 2 * FEWEST_TILES:
+            found = Comparison("alike")  # too few edges to tell by
+        if found.stayed:
+            self.looks += 1
+            cv2.accumulateWeighted(now, self.recent, 1 / min(self.looks, MEMORY))
+            if self.looks <= SETTLING:
+                self.first = self.recent.copy()
+        return found
+
+
+def edges(small: np.ndarray) -> np.ndarray:
+    """(HEIGHT, WIDTH, 2): each edge's doubled angle as a vector, alike for any strength and either sign."""
+    grey = cv2.GaussianBlur(np.sqrt(small, dtype=np.float32), (5, 5), 0.9)
+    across, down = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
+    strength = across * across + down * down
+    strength += np.median(strength[::4, ::4]) + 0.05
+    field = cv2.merge([(across * across - down * down) / strength, 2 * across * down / strength])
+    return field - cv2.blur(field, (9, 9))  # else any two pictures of upright things would be alike
+
+
+def compare(known: np.ndarray, now: np.ndarray) -> Comparison:
+    """A part of the view is enough, so people and vehicles may hide the rest."""
+    in_place = _correlations(known, now)
+    if (in_place > MATCH + 0.15).mean() > 0.5:
+        return Comparison("same")
+    if (motion := _motion(known, now)) is not None:
+        back = cv2.warpAffine(now, motion, (WIDTH, HEIGHT), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+        aligned = _correlations(known, back)
+        shifts = (CENTRES @ motion[:, :2].T + motion[:, 2] - CENTRES) / (WIDTH, HEIGHT)
+        shift = float(np.linalg.norm(shifts, axis=1).mean())
+        went, stayed = ((a > MATCH) & (a > b + 0.15) for a, b in ((aligned, in_place), (in_place, aligned)))
+        if shift > TOLERANCE and went.sum() > FEWEST_TILES + 3 * stayed.sum():
+            return Comparison("moved", shift)
+        if shift <= TOLERANCE and (aligned > MATCH).sum() >= FEWEST_TILES:
+            return Comparison("same", shift)
+        if shift <= TOLERANCE and _significance(known, back) > 2 * SIGNIFICANT:  # the search adds luck
+            return Comparison("alike")
+    return Comparison("alike" if _significance(known, now) > SIGNIFICANT else "other")
+
+
+def _motion(known: np.ndarray, now: np.ndarray) -> np.ndarray | None:
+    """The (2, 3) shift, turn and zoom that most tiles agree on."""
+    padded, shifts = cv2.copyMakeBorder(now, *[REACH] * 4, cv2.BORDER_CONSTANT), []
+    for left, top in CORNERS:
+        window = padded[top : top + TILE + 2 * REACH, left : left + TILE + 2 * REACH]
+        fits = cv2.matchTemplate(window, known[top : top + TILE, left : left + TILE], cv2.TM_CCORR)
+        shifts.append(cv2.minMaxLoc(fits)[3])
+    return cv2.estimateAffinePartial2D(CENTRES, CENTRES + shifts - REACH, ransacReprojThreshold=2)[0]
+
+
+def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return _tile_sums(first * second) / np.sqrt(_tile_sums(first**2) * _tile_sums(second**2) + 3)
+
+
+def _significance(first: np.ndarray, second: np.ndarray) -> float:
+    """By how many standard errors the edges coincide, without the best tile, which may hold a caption."""
+    products = first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]
+    sums, squares = _tile_sums(products), _tile_sums(products**2)
+    return float((sums.sum() - sums.max()) / np.sqrt(squares.sum() - squares[sums.argmax()] + 1e-3))
+
+
+def _tile_sums(values: np.ndarray) -> np.ndarray:
+    tiled = values[TOPS[0] : TOPS[-1] + TILE, LEFTS[0] : LEFTS[-1] + TILE]
+    return tiled.reshape(len(TOPS), TILE, len(LEFTS), -1).sum(1).sum(2).ravel()

@@ -1,0 +1,122 @@
+"""One camera's faults, from its own pictures."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import Camera
+from .background import Background, Comparison
+from .stillness import Stillness
+from .thumbnails import exposure_fault, may_be_blank, thumbnail
+
+LOOK_EVERY, COMPARE_EVERY = 0.19, 0.9  # seconds
+LIT_FOR = 1.0  # seconds of usable pictures that end a blackout
+LASTING = {"moved": 2.0, "other": 4.0}  # seconds for which a changed view must last
+FEWEST_COMPARISONS = 3
+EXPOSURES = {"black": "Its picture is blank.", "dark": "Its picture is too dark to find people in."}
+
+
+class Fault(NamedTuple):
+    """A `CameraEvent`'s word and sentence, and the second from which the pictures may have been wrong."""
+
+    event: str
+    detail: str
+    since: float = -np.inf
+
+
+class CameraHealth:
+    """Without a fixed `camera`, it may show any view.
+
+    Attributes:
+        wrong_view: Its fault if it shows another view than the one that was calibrated.
+        doubted: Whether the view differed at the latest comparison, which may yet pass.
+    """
+
+    def __init__(self, camera: Camera | None) -> None:
+        self.camera, self.stillness, self.background = camera, Stillness(), Background()
+        self.wrong_view: Fault | None = None
+        self._exposure: Fault | None = None
+        self._looked = self._compared = self._unlit = self._last_good = -np.inf
+        self._streak, self._streak_start, self.doubted = 0, 0.0, False
+
+    @property
+    def fault(self) -> Fault | None:
+        return self.picture_fault or self.wrong_view
+
+    @property
+    def picture_fault(self) -> Fault | None:
+        """What is wrong with the pictures, whatever view they show."""
+        still = self.stillness
+        return self._exposure or (Fault("frozen", still.reason, still.since) if still.reason else None)
+
+    def look(self, image: np.ndarray, time: float) -> bool:
+        """Takes each picture, and says whether `stillness` has seen this one."""
+        due = abs(time - self._looked) >= LOOK_EVERY
+        if not (due or may_be_blank(image)):
+            return False
+        small = thumbnail(image)
+        if word := exposure_fault(small, bool(self._exposure)):
+            self._exposure, self._unlit = self._exposure or Fault(word, EXPOSURES[word]), time
+        elif abs(time - self._unlit) >= LIT_FOR:
+            self._exposure = None
+        if word or not due:
+            return False
+        self._looked = time
+        self.stillness.look(small, time)
+        if self.camera and abs(time - self._compared) >= COMPARE_EVERY:
+            self._compared = time
+            self._follow(self.background.look(small), time)
+        return True
+
+    def _follow(self, found: Comparison, time: float) -> None:
+        """Changes `wrong_view` once enough comparisons in a row have contradicted it."""
+        self.doubted = not found.stayed
+        if self.wrong_view:
+            contradicts = found.view == "same" or (found.stayed and self.wrong_view.event != "moved")
+        else:
+            contradicts = self.doubted
+        self._streak = self._streak + 1 if contradicts else 0
+        if self._streak == 1:
+            self._streak_start = time
+        if not (self.doubted or self.wrong_view):
+            self._last_good = time
+        if self._streak < FEWEST_COMPARISONS or time - self._streak_start < LASTING.get(found.view, 0):
+            return
+        self._streak, self.wrong_view = 0, None
+        if found.view == "moved":
+            detail = f"Its view has shifted by {found.shift:.0%}. Put it back, or calibrate it again."
+            self.wrong_view = Fault("moved", detail, self._last_good)
+        elif found.view == "other":
+            detail = "It no longer shows the same view. It may be turned or covered, or have another source."
+            self.wrong_view = Fault("mismatched", detail, self._last_good)
+
+    def state(self) -> dict[str, np.ndarray]:
+        background, still = self.background, self.stillness
+        return {
+            "calibration": self._calibration(),
+            "backgrounds": np.stack([background.first, background.recent]).astype(np.float16),
+            "looks": np.array(background.looks),
+            "hidden": np.array(sorted(still.hidden), int).reshape(-1, 2),
+            "fixtures": still.fixtures,
+            "frozen": np.array(still.reason),
+            "wrong_view": np.array(self.wrong_view[:2] if self.wrong_view else (), str),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """A camera that has been calibrated again starts afresh."""
+        then, now = state.get("calibration"), self._calibration()
+        if then is None or then.shape != now.shape or not np.allclose(then, now, atol=1e-4):
+            return
+        background, still = self.background, self.stillness
+        background.first, background.recent = state["backgrounds"].astype(np.float32)
+        background.looks = int(state["looks"])
+        still.hidden, still.fixtures = set(map(tuple, state["hidden"].tolist())), state["fixtures"]
+        still.reason = str(state["frozen"])
+        self.wrong_view = Fault(*state["wrong_view"].tolist()) if len(state["wrong_view"]) else None
+
+    def _calibration(self) -> np.ndarray:
+        """The same at any resolution."""
+        if self.camera is None:
+            return np.empty(0)
+        return np.append(self.camera.resized((1, 1)).cam2img, self.camera.world2cam)

@@ -1,0 +1,65 @@
+"""A locator that leaves bad pictures out, and says so."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..footage import Instant
+from ..footage.events import log_event
+from ..locating import Locator
+from ..people import People
+from .site import SiteHealth
+
+
+class MonitoredLocator(Locator):
+    """Watches the cameras' health while it streams. A single instant goes to `inner` as it is.
+
+    Attributes:
+        health: That of the latest stream. Each starts afresh, unless `restore` has been called for it.
+    """
+
+    def __init__(self, inner: Locator) -> None:
+        super().__init__(inner.cameras, inner.ground)
+        self.inner, self.health, self._used = inner, SiteHealth(inner), False
+
+    def locate(self, instant: Instant) -> People:
+        return self.inner.locate(instant)
+
+    def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
+        """Gives each instant without its bad pictures, and with the events that say why."""
+        health = self.health = SiteHealth(self.inner) if self._used else self.health
+        self._used = True
+        whole: deque[Instant] = deque()
+
+        def screened() -> Iterator[Instant]:
+            for instant in instants:
+                whole.append(instant)
+                yield _without(instant, health.left_out)
+
+        for usable, people in self.inner.stream(screened()):
+            instant = whole.popleft()
+            health.look(instant)
+            usable, people = self._corrected(_without(instant, health.left_out), usable, people)
+            health.judge(instant, people)
+            usable, people = self._corrected(_without(instant, health.left_out), usable, people)
+            events = map(log_event, health.events(instant, people.seen))
+            yield replace(usable, events=(*instant.events, *events)), people
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What a later run needs to carry on, for `np.savez`: faults, and each background's edges."""
+        return self.health.state()
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Makes the next stream carry on from a `state`."""
+        self.health, self._used = SiteHealth(self.inner), False
+        self.health.restore(state)
+
+    def _corrected(self, usable: Instant, located: Instant, people: People) -> tuple[Instant, People]:
+        """`inner` may read ahead, so an instant is located again if a camera's state has just changed."""
+        return usable, people if usable.images.keys() == located.images.keys() else self.inner(usable)
+
+
+def _without(instant: Instant, names: Collection[str]) -> Instant:
+    return replace(instant, images={name: each for name, each in instant.images.items() if name not in names})

@@ -1,0 +1,104 @@
+"""Telling a frozen picture from a scene in which nothing happens."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from .thumbnails import HEIGHT, INNER, shares
+
+CHANGE = 16  # grey levels that neither noise nor a codec's key frame reaches
+FEWEST_PIXELS = 6
+CAPTION_ROWS = 10  # the height of a running clock
+NOISE = 0.3  # the mean change between looks, in grey levels, that only a live picture has
+MOVING = 0.1  # the share of a person's box that changes as they walk
+PATIENCE = (2.5, 7.0)  # seconds, for a camera whose pictures came quickly and for a slow or unknown one
+FEWEST_PLACES = 3
+FIXTURE = 0.4  # metres
+MOST_FIXTURES = 32
+
+
+class Stillness:
+    """A picture that has not changed `since` some second is frozen only if something says that it should.
+
+    Attributes:
+        reason: Why it is frozen. Blank if it is not.
+        motion: The mask of what changed at the latest look; None if the picture did not change.
+        hidden: The square metres in which a walker changes nothing in this view, as behind a wall.
+        fixtures: (N, 2) metres of those who stood in frozen pictures. A poster would do so again.
+    """
+
+    def __init__(self) -> None:
+        self.reason, self.since = "", 0.0
+        self.motion: np.ndarray | None = None
+        self.hidden: set[tuple[int, ...]] = set()
+        self.fixtures = np.empty((0, 2))
+        self._shown: set[tuple[int, ...]] = set()
+        self._missed: set[tuple[int, ...]] = set()  # half-metre squares
+        self._motions: deque[np.ndarray] = deque(maxlen=3)
+        self._pictures: tuple[np.ndarray, np.ndarray] | None = None  # from `since`, and the latest
+        self._gaps = deque([np.inf], maxlen=3)
+        self._noisy = 0  # looks with noise, less those without
+
+    def look(self, small: np.ndarray, time: float) -> None:
+        self.motion = None
+        if self._pictures is None:
+            self._pictures, self.since = (small, small), time
+            return
+        held, latest = self._pictures
+        step = cv2.absdiff(small, latest)
+        if not _shows_change(cv2.absdiff(small, held) > CHANGE):
+            self._pictures = held, small
+            self._noisy += 1 if step[INNER].mean() > NOISE else -1
+            return
+        if self.reason:
+            self.hidden |= {(x // 2, y // 2) for x, y in self._missed} - self._shown
+        self.motion = step > CHANGE
+        self._motions.append(self.motion)
+        self._gaps.append(time - self.since)
+        self._pictures, self.since, self.reason, self._noisy, self._missed = (
+            (small, small),
+            time,
+            "",
+            0,
+            set(),
+        )
+
+    def judge(self, time: float, positions: np.ndarray, boxes: np.ndarray, walking: np.ndarray) -> None:
+        """Takes the (N, 2) metres and `person_boxes` of the people, and whom other cameras see moving."""
+        assert self._pictures
+        if self.motion is not None:
+            changed = shares(self.motion, boxes)
+            self._shown |= (shown := _squares(positions[walking & (changed > MOVING)]))
+            self.hidden = (self.hidden - shown) | (
+                _squares(positions[walking & (changed == 0)]) - self._shown
+            )
+            return
+        unchanged = shares(cv2.absdiff(*self._pictures) > CHANGE, boxes) < MOVING / 2
+        for x, y in _squares(2 * positions[walking & unchanged]):
+            square = x // 2, y // 2
+            if square in self._shown or (self._noisy < 0 and square not in self.hidden):
+                self._missed.add((x, y))
+        if self.reason or time - self.since < np.clip(3 * max(self._gaps), *PATIENCE):
+            return
+        known = (np.linalg.norm(positions[:, None] - self.fixtures, axis=-1) < FIXTURE).any(1)
+        walked = sum(shares(motion, boxes) > MOVING for motion in self._motions)
+        halted = unchanged & ~known & (walked >= min(len(self._motions), 2))
+        still = f"Its picture has not changed for {time - self.since:.0f} s"
+        if len(self._missed) >= FEWEST_PLACES:
+            self.reason = f"{still}, while other cameras see people move in its view."
+        elif halted.any() and self._noisy < -1 and (unchanged | (boxes[:, 2] == 0)).all():
+            self.reason = f"{still}, though it shows a person."
+            self.fixtures = np.vstack([self.fixtures, positions[halted]])[-MOST_FIXTURES:]
+
+
+def _shows_change(changed: np.ndarray) -> bool:
+    """Whether more has changed than a line of text near the top or the bottom."""
+    counts = changed[INNER].sum(1)
+    lines = np.convolve(counts, np.ones(CAPTION_ROWS, int))
+    reach = HEIGHT // 4 - INNER[0].start
+    return bool(counts.sum() - max(lines[:reach].max(), lines[-reach:].max()) >= FEWEST_PIXELS)
+
+
+def _squares(positions: np.ndarray) -> set[tuple[int, ...]]:
+    return set(map(tuple, np.floor(positions).astype(int).tolist()))

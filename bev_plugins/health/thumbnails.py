@@ -1,0 +1,49 @@
+"""The small grey pictures that health is judged by, and the faults that one of them shows alone."""
+
+import cv2
+import numpy as np
+
+from ..geometry import USUAL_STATURE, Camera, outlines
+
+HEIGHT, WIDTH = 120, 160  # whatever the picture's proportions
+INNER = np.s_[14:-14, 6:-6]  # without the margins, where cameras write their name and the time
+FLAT = 6  # grey levels between the darkest and the brightest parts of a blank picture
+DARK = 20  # the grey level that the brightest parts of a usable picture reach
+HYSTERESIS = 1.25
+
+
+def thumbnail(image: np.ndarray) -> np.ndarray:
+    """(HEIGHT, WIDTH) uint8 grey, from (H, W, 3) RGB. Its cost hardly depends on the picture's size."""
+    grey = cv2.cvtColor(cv2.resize(image, (2 * WIDTH, 2 * HEIGHT)), cv2.COLOR_RGB2GRAY)
+    return cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+
+def may_be_blank(image: np.ndarray) -> bool:
+    """A test on a few hundred pixels, which is cheap enough for every frame."""
+    samples = np.sort(image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1, 1], None)
+    return bool(samples[-len(samples) // 8] - samples[len(samples) // 8] < 2 * DARK)
+
+
+def exposure_fault(small: np.ndarray, had_fault: bool) -> str:
+    """Gives "black" for a thumbnail of any one colour, "dark", or nothing if it is usable."""
+    counts = np.bincount(cv2.blur(small, (3, 3))[INNER].ravel()).cumsum()
+    darkest, brightest = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.98]))
+    margin = HYSTERESIS if had_fault else 1
+    return "black" if brightest - darkest < FLAT * margin else "dark" if brightest < DARK * margin else ""
+
+
+def person_boxes(camera: Camera, positions: np.ndarray) -> np.ndarray:
+    """(N, 4) whole pixels that people at (N, 2) metres cover in a thumbnail. Empty for those out of view."""
+    boxes = outlines(camera, np.insert(positions, 2, USUAL_STATURE, 1))
+    boxes *= np.tile(np.divide((WIDTH, HEIGHT), camera.size[::-1]), 2)
+    shown = np.nan_to_num(boxes).clip(0, (WIDTH, HEIGHT) * 2).round().astype(int)
+    whole, part = ((each[:, 2:] - each[:, :2]).prod(1) for each in (boxes, shown))
+    return shown * (part > whole / 2)[:, None]
+
+
+def shares(mask: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(N,): how much of each of the `person_boxes` a thumbnail's mask covers. NaN for an empty box."""
+    sums, (left, top, right, bottom) = cv2.integral(mask.view(np.uint8)), boxes.T
+    areas = (right - left) * (bottom - top)
+    covered = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return covered / np.where(areas > 0, areas, np.nan)
