@@ -1,5 +1,5 @@
 # Each row of the tables in Booster-SHOT's paper. "Paper MODA" is the paper's figure; "MODA" and "MODP" are ours.
-# Terrace rows with `Options` are short, unconverged runs; docs/model_zoo.md gives their method, and docs/results.md
+# Terrace rows of two epochs are short, unconverged runs; docs/model_zoo.md gives their method, and docs/results.md
 # that of the full run. `Options` go to --cfg-options.
 Models:
   - Name: mvdet_wildtrack
@@ -40,7 +40,7 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
   - Name: shot_ham_terrace
     Config: configs/shot_ham_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 59.6, MODP: 66.9}}]
   - Name: mvdetr_wildtrack
     Config: configs/mvdetr_wildtrack.py
@@ -70,7 +70,7 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
   - Name: booster_shot_tr_terrace
     Config: configs/booster_shot_tr_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 88.8, MODP: 69.3}}]
   - Name: booster_shot_wildtrack
     Config: configs/booster_shot_wildtrack.py
@@ -80,10 +80,11 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
   - Name: booster_shot_terrace, reduced
     Config: configs/booster_shot_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
+    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 13.0, MODP: 51.8}}]
   - Name: booster_shot_terrace
     Config: configs/booster_shot_terrace.py
+    Options: {model.attention.gate: learned}
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.2, MODP: 69.7}}]
   - Name: Table 3, SHOT, 5 planes
     Config: configs/shot_multiviewx.py

@@ -13,7 +13,7 @@ from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 
 from .datasets import SeededSampler
-from .engine.checkpoint import check_same_model, read_checkpoint
+from .engine.checkpoint import check_same_model, read_checkpoint, with_kept_options
 from .errors import InputError
 from .evaluation.result_files import picture_name
 from .files import write_text
@@ -41,6 +41,7 @@ def draw_samples(cfg: Config, split: str, count: int, folder: Path) -> None:
 
 def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -> None:
     """Draws `count` evenly spread test frames, and counts the chosen channels over all of them."""
+    cfg = with_kept_options(cfg, read_checkpoint(checkpoint))
     detector = _load_detector(cfg, checkpoint)
     dataset = DATASETS.build(cfg.test_dataloader.dataset)
     heights = detector.view_transformer.heights

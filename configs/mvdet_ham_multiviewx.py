@@ -1,3 +1,3 @@
 _base_ = "mvdet_multiviewx.py"
 
-model = dict(attention=dict(type="HAMNeck"))
+model = dict(attention=dict(type="HAMNeck", gate="released"))

@@ -1,3 +1,3 @@
 _base_ = "mvdet_terrace.py"
 
-model = dict(attention=dict(type="HAMNeck"))
+model = dict(attention=dict(type="HAMNeck", gate="released"))

@@ -1,3 +1,3 @@
 _base_ = "mvdetr_wildtrack.py"
 
-model = dict(attention=dict(_delete_=True, type="HAMNeck"))
+model = dict(attention=dict(_delete_=True, type="HAMNeck", gate="released"))

@@ -1,5 +1,6 @@
 _base_ = "shot_multiviewx.py"
 
 model = dict(
-    attention=dict(type="HAMNeck"), view_transformer=dict(heights=[0.0, 0.1, 0.3, 0.6], sum_planes=False)
+    attention=dict(type="HAMNeck", gate="released"),
+    view_transformer=dict(heights=[0.0, 0.1, 0.3, 0.6], sum_planes=False),
 )

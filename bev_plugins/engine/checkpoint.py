@@ -4,6 +4,7 @@ import inspect
 import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from ..files import replacing
 from ..geometry import Camera, Ground
 from ..models.weights import read_weights_file
 from ..registry import MODELS
-from .dataset_wrappers import first_dataset_config
+from .dataset_wrappers import first_dataset_config, full_keys
 
 FORMAT_VERSION = 1
 # Model options that leave the meaning of the weights alone.
@@ -28,6 +29,8 @@ FREE_OPTIONS = {
     *("loss_score", "point_weight", "plain_last_layer", "pitch_weight", "height_weight", "true_pose_epochs"),
     *("dropout", "num_queries", "camera"),
 }
+# Options that testing and resuming take from the weights' file, whatever the config file says.
+KEPT_OPTIONS = ("model.attention.gate",)
 
 
 def describe_site(input_size: Sequence[int], cameras: Sequence[Camera], ground: Ground) -> dict[str, Any]:
@@ -94,12 +97,20 @@ def as_plain_data(value: Any) -> Any:
     return value.detach().cpu() if isinstance(value, torch.Tensor) else value
 
 
+def with_kept_options(cfg: Config, checkpoint: Mapping[str, Any]) -> Config:
+    """A copy with the checkpoint's `KEPT_OPTIONS`, except those that were given beside the config file."""
+    trained, configured = _trained_and_configured(checkpoint, cfg)
+    cfg = deepcopy(cfg)
+    for key in set(KEPT_OPTIONS) & trained.keys() & configured.keys():
+        if trained[key] != configured[key]:
+            for full_key in set(full_keys(cfg, key)) - set(cfg.get("given_options", ())):
+                cfg.merge_from_dict({full_key: trained[key]})
+    return cfg
+
+
 def check_same_model(path: Path, checkpoint: Mapping[str, Any], cfg: Config) -> None:
     """Weights can fit a model that they were not trained in, as with other plane heights."""
-    trained, configured = (dict(_options(model, "model")) for model in (checkpoint["model"], cfg.model))
-    reader = first_dataset_config(cfg.train_dataloader)
-    trained["dataset.input_size"] = checkpoint.get("input_size")
-    configured["dataset.input_size"] = as_plain_data(reader.get("input_size"))
+    trained, configured = _trained_and_configured(checkpoint, cfg)
     for key in trained | configured:
         if trained.get(key) != configured.get(key):
             then, now = (str(options.get(key)).replace(" ", "") for options in (trained, configured))
@@ -107,6 +118,14 @@ def check_same_model(path: Path, checkpoint: Mapping[str, Any], cfg: Config) -> 
                 f"{path} holds another model's weights: it was trained with {key}={then}, not {now}. "
                 "Use its own config, or add that to --cfg-options."
             )
+
+
+def _trained_and_configured(checkpoint: Mapping[str, Any], cfg: Config) -> tuple[dict[str, Any], ...]:
+    trained, configured = (dict(_options(model, "model")) for model in (checkpoint["model"], cfg.model))
+    reader = first_dataset_config(cfg.train_dataloader)
+    trained["dataset.input_size"] = checkpoint.get("input_size")
+    configured["dataset.input_size"] = as_plain_data(reader.get("input_size"))
+    return trained, configured
 
 
 def _options(node: Any, path: str) -> Iterator[tuple[str, Any]]:

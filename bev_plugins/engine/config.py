@@ -1,6 +1,6 @@
 """Finding a config, and applying the command line to it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from mmengine.utils import import_modules_from_strings
 from ..errors import InputError, did_you_mean
 from ..upstream import config_search
 from .config_check import check_config, check_option
-from .dataset_wrappers import LOADERS, dataset_configs
+from .dataset_wrappers import full_keys
 from .scene_sizes import fit_to_scene, open_keys
 
 
@@ -46,8 +46,10 @@ def load_config(
     options = dict(options or {})
     if data_root is not None:
         options["dataset.data_root"] = str(data_root)
+    cfg.given_options = []
     for key, value in options.items():
-        for full_key in _expand(cfg, key):
+        for full_key in full_keys(cfg, key):
+            cfg.given_options.append(full_key)
             check_option(cfg, full_key, value)
             cfg.merge_from_dict({full_key: value})
     if any(key.startswith("custom_imports") for key in options):
@@ -73,12 +75,3 @@ def _read(path: Path) -> Config:
         raise InputError(f"{path} is not a working config: {type(error).__name__}: {error}") from None
     # A run prints its config four times, and formatting a deeply nested one takes seconds each time.
     return Config({key: cfg[key] for key in cfg.to_dict()}, cfg.text, path, format_python_code=False)
-
-
-def _expand(cfg: Config, key: str) -> Iterator[str]:
-    if key.startswith("dataset."):
-        for loader in filter(cfg.get, LOADERS):
-            readers = dataset_configs(cfg[loader].dataset, f"{loader}.dataset")
-            yield from (path + key.removeprefix("dataset") for path in readers)
-    else:
-        yield key

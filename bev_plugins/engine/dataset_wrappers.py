@@ -1,6 +1,6 @@
 """The datasets inside wrappers such as ConcatDataset, in a config or once built."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
@@ -14,6 +14,16 @@ def dataset_configs(dataset: Mapping[str, Any], path: str = "dataset") -> dict[s
         dataset_configs(each, f"{path}.datasets.{k}") for k, each in enumerate(dataset.get("datasets", ()))
     ]
     return {key: reader for found in inner for key, reader in found.items()} or {path: dataset}
+
+
+def full_keys(cfg: Any, key: str) -> Iterator[str]:
+    """The config's keys that a dotted option stands for. `dataset.KEY` is that of every loader's dataset."""
+    if key.startswith("dataset."):
+        for loader in filter(cfg.get, LOADERS):
+            readers = dataset_configs(cfg[loader].dataset, f"{loader}.dataset")
+            yield from (path + key.removeprefix("dataset") for path in readers)
+    else:
+        yield key
 
 
 def first_dataset_config(loader: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,8 @@ from ..files import needing_room
 from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
 from ..upstream import quiet_tensorboard
-from .runner import latest_checkpoint
+from .checkpoint import read_checkpoint, with_kept_options
+from .runner import latest_checkpoint, resume_source
 
 
 def enable_amp(cfg: Config) -> None:
@@ -55,13 +55,15 @@ def train(cfg: Config) -> Runner:
         raise InputError(
             "AmpOptimWrapper needs a GPU. Use OptimWrapper: bfloat16 is on wherever a CPU has it."
         )
+    if source := resume_source(cfg.get("resume"), cfg.get("load_from"), cfg.work_dir):
+        cfg = with_kept_options(cfg, read_checkpoint(source))
     with _runner(cfg) as runner:
         runner.train()
     return runner
 
 
 def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
-    cfg = deepcopy(cfg)
+    cfg = with_kept_options(cfg, read_checkpoint(Path(checkpoint)))
     cfg.load_from, cfg.resume = str(checkpoint), False
     with _runner(cfg) as runner:
         return runner.test()

@@ -138,11 +138,9 @@ class BEVRunner(Runner):
     def load_or_resume(self) -> None:
         if self._has_loaded:
             return
-        # `resume` is a path, or as in MMEngine True: for `load_from` or else the work folder's latest.
-        if self._resume is True and self._load_from:
-            self._resume = self.cfg.resume = self._load_from
-        source = latest_checkpoint(Path(self.work_dir)) if self._resume is True else self._resume
-        if source:
+        if source := resume_source(self._resume, self._load_from, self.work_dir):
+            if self._load_from:
+                self.cfg.resume = str(source)
             self.resume(str(source))
         elif self._resume:
             self.logger.info(f"{self.work_dir} has no checkpoint to resume from, so training starts anew.")
@@ -242,6 +240,13 @@ def compile_parts(detector: nn.Module, options: Any) -> None:
     for name, part in detector.named_children():
         if options and name in COMPILED_PARTS:
             part.compile(**({} if options is True else options))
+
+
+def resume_source(resume: bool | str | None, load_from: str | None, work_dir: str) -> Path | None:
+    """`resume` is a path, or as in MMEngine True: for `load_from` or else the work folder's latest."""
+    if resume is True:
+        return Path(load_from) if load_from else latest_checkpoint(Path(work_dir))
+    return Path(resume) if resume else None
 
 
 def latest_checkpoint(work_dir: Path) -> Path | None:

@@ -10,19 +10,22 @@ from ..errors import InputError
 from ..registry import MODELS
 from .precision import full_precision
 
+GATES = ("released", "paper", "learned")
+
 
 class ChannelGate(nn.Module):
     """Chooses `top_k` channels for each plane, per view. For a single plane it weighs them all instead."""
 
-    def __init__(self, channels: int, num_planes: int, top_k: int, learn: bool, mix: bool) -> None:
+    def __init__(self, channels: int, num_planes: int, top_k: int, gate: str, mix: bool) -> None:
         super().__init__()
-        self.num_planes, self.top_k, self.learn = num_planes, top_k, learn
+        self.num_planes, self.top_k = num_planes, top_k
+        self.learn, self.over_channels = gate == "learned", gate == "paper"
         hidden = max(channels // 16, 1)
         self.mlp = nn.Sequential(
             nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels * num_planes)
         )
-        # As released, no gradient reaches the MLP. Saying so keeps distributed training from waiting for one.
-        self.mlp.requires_grad_(learn or num_planes == 1)
+        # Choosing alone passes no gradient. Saying so keeps distributed training from waiting for one.
+        self.mlp.requires_grad_(self.learn or num_planes == 1)
         self.mixers = nn.Parameter(torch.randn(num_planes, top_k, channels) / top_k**0.5) if mix else None
 
     def logits(self, features: Tensor, content: Tensor) -> Tensor:
@@ -38,7 +41,7 @@ class ChannelGate(nn.Module):
 
     def choose(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """The (V, D, C) scores, and the (V, D, K) channels that each plane takes."""
-        scores = logits.softmax(1) * self.num_planes
+        scores = logits.softmax(2) if self.over_channels else logits.softmax(1) * self.num_planes
         chosen = scores.topk(self.top_k).indices
         return scores, chosen.sort().values if self.learn else chosen
 
@@ -54,7 +57,8 @@ class ChannelGate(nn.Module):
         """(V, D * K, h, w), plane by plane."""
         logits = self.logits(features, content)
         if self.num_planes == 1:
-            return features * logits[:, 0, :, None, None].sigmoid().to(features.dtype)
+            weights = logits.softmax(2) if self.over_channels else logits.sigmoid()
+            return features * weights[:, 0, :, None, None].to(features.dtype)
         # On channels-last maps a product with the selection is faster than indexing, above all backwards.
         selection = self.selection(logits).flatten(1, 2).to(features.dtype)
         chosen = features.flatten(2).transpose(1, 2) @ selection.transpose(1, 2)
@@ -93,9 +97,11 @@ class HAMNeck(nn.Module):
 
     Args:
         top_k: Channels per plane; by default `in_channels // num_planes`. A single plane keeps them all.
-        gate: "learned" scales the chosen channels by their scores and keeps them in index order.
-            "released" copies them unscaled in order of score, as the authors' code does, so that the
-            gate never learns.
+        gate: "released" is the authors' code: a softmax over the planes scores the channels, and the chosen
+            ones are copied unscaled in order of score, so the gate never learns. "paper" is the same with
+            the softmax over the channels, which also weighs a single plane's in place of a sigmoid.
+            "learned" is ours: as released, but scaled by the scores and kept in index order. It must stay
+            the default, because stored models that name no gate have it.
         mix: Passes each plane's chosen channels through a 1 x 1 convolution with weights per channel, so
             that choosing one other channel does not shift all the rest.
         spatial_channels: The width between the spatial gate's two convolutions.
@@ -116,13 +122,13 @@ class HAMNeck(nn.Module):
     ) -> None:
         super().__init__()
         top_k = in_channels // num_planes if top_k is None or num_planes == 1 else top_k
-        if gate not in ("learned", "released"):
-            raise InputError(f"HAMNeck's gate is '{gate}'. Make it 'learned' or 'released'.")
+        if gate not in GATES:
+            raise InputError(f"HAMNeck's gate is '{gate}'. Make it 'paper', 'learned' or 'released'.")
         if not 1 <= top_k <= in_channels:
             raise InputError(f"HAMNeck's top_k is {top_k}. Make it 1 to {in_channels}.")
         self.out_channels = num_planes * top_k if with_channel_gate else in_channels
         self.channel_gate = (
-            ChannelGate(in_channels, num_planes, top_k, gate == "learned", mix and num_planes > 1)
+            ChannelGate(in_channels, num_planes, top_k, gate, mix and num_planes > 1)
             if with_channel_gate
             else None
         )

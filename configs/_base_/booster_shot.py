@@ -1,4 +1,4 @@
-# Booster-SHOT as published, with a channel gate that learns.
+# Booster-SHOT as its authors released it.
 _base_ = "loaders.py"
 
 model = dict(
@@ -15,7 +15,7 @@ model = dict(
     ),
     neck=dict(type="MergeNeck", in_channels=[512], out_channels=128),
     view_head=dict(type="ViewHead", points=["foot"], loss_heatmap=dict(type="HeatmapFocalLoss")),
-    attention=dict(type="HAMNeck", gate="learned"),
+    attention=dict(type="HAMNeck", gate="released"),
     view_transformer=dict(type="StackedHomography", heights=[0.0, 0.1, 0.2, 0.3], cell=0.1, plane_conv=True),
     encoder=dict(type="ConvGroundNet"),
     head=dict(type="HeatmapHead", sigma=0.25, nms_radius=0.5, loss_heatmap=dict(type="HeatmapFocalLoss")),

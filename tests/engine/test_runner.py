@@ -52,6 +52,20 @@ def test_resuming_with_more_epochs_trains_them_at_a_real_rate(config, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("*.pth")) == ["epoch_7.pth", "epoch_8.pth", "model.pth"]
 
 
+def test_testing_and_resuming_keep_the_gate_that_the_weights_were_trained_with(config, trained, tmp_path):
+    changed = tmp_path / "changed.py"
+    changed.write_text(f"_base_ = {str(config)!r}\nmodel = dict(attention=dict(gate='released'))")
+    unnamed = torch.load(trained / "model.pth")  # a file that leaves its gate to the default
+    del unnamed["model"]["attention"]["gate"]
+    torch.save(unnamed, tmp_path / "unnamed.pth")
+    expected = launch.test(load_config(config, work_dir=tmp_path), trained / "model.pth")
+    scores = launch.test(load_config(changed, work_dir=tmp_path), tmp_path / "unnamed.pth")
+    assert scores["bev/MODP"] == expected["bev/MODP"] > 0
+    options = "--cfg-options", "train_cfg.max_epochs=12"
+    run("train", changed, "--work-dir", tmp_path, "--resume", trained / "epoch_12.pth", *options)
+    assert torch.load(tmp_path / "model.pth")["model"]["attention"]["gate"] == "learned"
+
+
 def test_resuming_needs_a_training_state_that_fits(config, trained, tmp_path, refusal):
     resume = "train", config, "--work-dir", tmp_path, "--resume"
     assert "no training state" in refusal(*resume, trained / "model.pth")

@@ -15,17 +15,17 @@ def everywhere(features):
     return torch.ones_like(features[:, :1], dtype=torch.bool)
 
 
-def by_the_recipe(neck, features, planes, learned):
+def by_the_recipe(neck, features, planes, gate):
     """One view and one plane at a time, with indexing."""
     first, second = neck.spatial_gates.convs
     for view in features:
         logits = neck.channel_gate.mlp(view.mean((1, 2))) + neck.channel_gate.mlp(view.amax((1, 2)))
-        scores = logits.view(-1, planes).softmax(1)
+        scores = logits.view(-1, planes).softmax(0 if gate == "paper" else 1)
         for plane in range(planes):
             picks = scores[:, plane].argsort(descending=True)[: len(view) // planes]
             if planes == 1:
-                chosen = view * logits.sigmoid()[:, None, None]
-            elif learned:
+                chosen = view * (scores[:, 0] if gate == "paper" else logits.sigmoid())[:, None, None]
+            elif gate == "learned":
                 chosen = (view * planes * scores[:, plane, None, None])[sorted(picks.tolist())]
             else:
                 chosen = view[picks]
@@ -35,15 +35,16 @@ def by_the_recipe(neck, features, planes, learned):
 
 
 @pytest.mark.parametrize("planes", [1, 4])
-@pytest.mark.parametrize("gate", ["learned", "released"])
+@pytest.mark.parametrize("gate", ["learned", "released", "paper"])
 def test_it_computes_the_recipe(features, gate, planes):
     neck = HAMNeck(64, planes, gate=gate)
-    expected = torch.cat(list(by_the_recipe(neck, features, planes, gate == "learned"))).view_as(features)
+    expected = torch.cat(list(by_the_recipe(neck, features, planes, gate))).view_as(features)
     torch.testing.assert_close(neck(features, everywhere(features)), expected)
 
 
 @pytest.mark.parametrize(
-    ("gate", "planes", "learns"), [("learned", 4, True), ("released", 4, False), ("released", 1, True)]
+    ("gate", "planes", "learns"),
+    [("learned", 4, True), ("released", 4, False), ("paper", 4, False), ("released", 1, True)],
 )
 def test_which_gates_learn(features, gate, planes, learns):
     neck = HAMNeck(64, planes, gate=gate)

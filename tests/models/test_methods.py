@@ -54,6 +54,14 @@ def test_a_method_has_as_many_parameters_as_its_authors_code(method):
     assert tuple(sum(each.numel() for each in model.parameters()) for model in models) == PARAMETERS[method]
 
 
+def test_published_configs_have_the_released_gate_and_fast_ones_ours():
+    necks = {name: config(name).model.get("attention") or {} for name in CONFIGS}
+    gates = {
+        ("fast" in name, neck.get("gate")) for name, neck in necks.items() if neck.get("type") == "HAMNeck"
+    }
+    assert gates == {(False, "released"), (True, "learned")}
+
+
 @pytest.mark.parametrize("name", CONFIGS)
 def test_every_config_trains_all_its_weights_on_nobody_and_on_a_crowd_and_predicts(name):
     cfg, model = config(name), narrow(name)
