@@ -12,7 +12,7 @@ from .health import MonitoredLocator
 from .locating import Locator
 from .locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from .locating.boxes.locator import RATE, BoxLocator
-from .pipeline import Result, follow
+from .pipeline import Result, Tracker, follow
 from .scene import read_scene
 from .tracking import PointTracker
 
@@ -83,25 +83,29 @@ class BEVInferencer:
         *,
         after: int = -1,
         unseen: bool = False,
+        tracker: Tracker | None = None,
     ) -> Iterator[Result]:
         """The tracked people of the scene's frames, or of those chosen, about `rate` times a second.
 
         Args:
             after: Leaves out the frames up to this one.
             unseen: Also gives a result, whose `seen` is False, where no camera could see.
+            tracker: In place of a new one.
         """
         if self.scene is None:
             raise InputError("There is no scene to stream. Give one, as in BEVInferencer(model, scene).")
         rate = self.rate if rate is None else rate
         instants = self.scene.footage.instants(frames, rate, after=after, unseen=True)
-        return (each for each in follow(instants, self.locator, self._tracker()) if each.seen or unseen)
+        results = follow(instants, self.locator, tracker or self.new_tracker())
+        return (each for each in results if each.seen or unseen)
 
     def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[Result]:
         """The tracked people of each (seconds, pictures), with the pictures as for a call."""
         given = given_instants(instants, [each.name for each in self.cameras], self._absences)
-        return follow(given, self.locator, self._tracker())
+        return follow(given, self.locator, self.new_tracker())
 
-    def _tracker(self) -> PointTracker:
+    def new_tracker(self) -> PointTracker:
+        """With the scene's settings."""
         return PointTracker(**self.scene.tracker if self.scene else {})
 
     def _trained(

@@ -13,7 +13,17 @@ LAYERS = [
     *("people", "footage", "scene"),
     *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
     *("evaluation", "visualization", "engine", "parts", "locating", "health", "pipeline", "outputs"),
-    *("inferencer", "labelling", "checking", "inspection", "demo", "benchmark", "cli", "__init__"),
+    *(
+        "inferencer",
+        "predicting",
+        "labelling",
+        "checking",
+        "inspection",
+        "demo",
+        "benchmark",
+        "cli",
+        "__init__",
+    ),
 ]
 
 

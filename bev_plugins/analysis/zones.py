@@ -1,5 +1,6 @@
 """Who stays how long in a zone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,18 +27,26 @@ class Visit:
 class ZoneVisits:
     """Follows the visits to one zone. It keeps only those that are under way."""
 
-    def __init__(self) -> None:
-        self._open: dict[int, Visit] = {}
+    def __init__(self, under_way: Iterable[Visit] = ()) -> None:
+        self._open = {visit.track: visit for visit in under_way}
+
+    @property
+    def under_way(self) -> list[Visit]:
+        return list(self._open.values())
 
     def update(self, ids: np.ndarray, inside: np.ndarray, time: float) -> list[Visit]:
         """Takes a frame's (N,) ids and (N,) whether each is in the zone. Returns the visits that ended."""
-        ended = self._end([track for track in self._open if self._away(track, time) > LONGEST_UNSEEN])
+        ended = self.expire(time)
         for track, within in zip(ids.tolist(), inside.tolist(), strict=True):
             if within and track != UNCONFIRMED:
                 self._open.setdefault(track, Visit(track, time, time)).left = time
             elif track in self._open and self._away(track, time) > LONGEST_STEP_OUT:
                 ended += self._end([track])
         return ended
+
+    def expire(self, time: float) -> list[Visit]:
+        """Ends the visits of those who have not been seen for too long."""
+        return self._end([track for track in self._open if self._away(track, time) > LONGEST_UNSEEN])
 
     def finish(self) -> list[Visit]:
         """Ends the visits that are still under way."""

@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--camera", action="append", metavar="NAME", help="use only this camera; repeat it for several"
     )
     parser.add_argument("--threshold", type=float, help="the least score (default: the model's own)")
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier prediction in --out")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="start again, and move the results in --out to earlier/"
+    )
     parser.add_argument(
         "--publish",
         action="append",
@@ -53,19 +55,30 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from ..inferencer import BEVInferencer
-    from ..outputs import publisher, write_prediction
+    from ..outputs import publisher
+    from ..outputs.folder import open_folder
+    from ..predicting import Command, Prediction
     from .progress import in_progress
 
-    frames = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
-    import_parts(arguments)
-    options = {"cameras": arguments.camera, "threshold": arguments.threshold, "detector": arguments.detector}
-    inferencer = BEVInferencer(arguments.model, arguments.scene, **options)
-    scene, rate = inferencer.scene, inferencer.rate if arguments.rate is None else arguments.rate
-    assert scene is not None
-    total = len(scene.footage.choose(frames, rate)) if scene.spans else None
-    extras = [name for name in EXTRAS if getattr(arguments, name)]
-    further = [publisher(target, scene, arguments.out) for target in dict.fromkeys(arguments.publish)]
-    with in_progress(inferencer.stream(frames, rate, unseen=True), "Predicting", total) as results:
-        count = write_prediction(results, arguments.out, scene, extras, arguments.overwrite, further)
-    print(f"Saved {count} frames in {arguments.out}")
+    command = Command(
+        arguments.model,
+        arguments.scene,
+        frames=None if arguments.frames is None else FrameRanges.parse(arguments.frames),
+        rate=arguments.rate,
+        cameras=arguments.camera,
+        threshold=arguments.threshold,
+        detector=arguments.detector,
+        extras=[name for name in EXTRAS if getattr(arguments, name)],
+        overwrite=arguments.overwrite,
+    )
+    with open_folder(arguments.out) as folder:
+        import_parts(arguments)
+        prediction = Prediction(command, folder)
+        further = [
+            publisher(each, prediction.scene, folder.path) for each in dict.fromkeys(arguments.publish)
+        ]
+        with in_progress(prediction.results(), "Predicting", prediction.total) as results:
+            count = prediction.write(results, further)
+    print(
+        f"Saved {count} frames in {folder.path}" if count else f"The prediction in {folder.path} is complete."
+    )

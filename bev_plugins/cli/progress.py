@@ -1,8 +1,10 @@
-"""A progress bar, and stopping on Ctrl-C or SIGTERM between one result and the next."""
+"""A progress bar, and stopping on Ctrl-C, SIGTERM or SIGHUP between one result and the next."""
 
 import logging
 import signal
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -10,11 +12,12 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 Item = TypeVar("Item")
+LOG_INTERVALS = (10.0, 3600.0)  # seconds to the first line of progress in a log, and the most between two
 
 
 @contextmanager
 def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterator[Iterator[Item]]:
-    """Yields the items under a bar. Either signal raises KeyboardInterrupt, but only while one is awaited.
+    """Yields the items under a bar. Each signal raises KeyboardInterrupt, but only while one is awaited.
 
     So whatever is done with an item, and whatever is closed afterwards, is never cut short.
     """
@@ -41,12 +44,29 @@ def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterato
             yield item
 
     with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        hangup = getattr(signal, "SIGHUP", None)
+        heeds_hangup = hangup and signal.getsignal(hangup) != signal.SIG_IGN  # nohup ignores it
+        for number in (signal.SIGINT, signal.SIGTERM, *([hangup] if heeds_hangup else [])):
             stack.callback(signal.signal, number, signal.signal(number, stop))
         logger, console = logging.getLogger("bev_plugins"), logging.StreamHandler()
         logger.addHandler(console)
         stack.callback(logger.removeHandler, console)
-        stack.enter_context(logging_redirect_tqdm([logger]))
-        yield guarded(
-            iter(stack.enter_context(tqdm(items, title, total, unit="frame", mininterval=1, delay=1)))
-        )
+        if sys.stderr.isatty():
+            stack.enter_context(logging_redirect_tqdm([logger]))
+            items = stack.enter_context(tqdm(items, title, total, unit="frame", mininterval=1, delay=1))
+        else:
+            items = logged(items, title, total)
+        yield guarded(iter(items))
+
+
+def logged(
+    items: Iterable[Item], title: str, total: int | None, clock: Callable[[], float] = time.monotonic
+) -> Iterator[Item]:
+    """In place of a bar where there is no terminal: a line now and then, ever more rarely."""
+    start, due = clock(), LOG_INTERVALS[0]
+    for count, item in enumerate(items, 1):
+        yield item
+        if (elapsed := clock() - start) >= due:
+            due = elapsed + min(elapsed, LOG_INTERVALS[1])
+            line = tqdm.format_meter(count, total, elapsed, ncols=0, prefix=title, unit="frame")
+            logging.getLogger("bev_plugins").warning(line)

@@ -147,6 +147,11 @@ class Footage:
                 if frame > after and (images or unseen):
                     yield Instant(frame, frame / self.fps, images, duration, self._origins(frame, images))
 
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """Each recording's, by camera."""
+        return {name: each.fingerprint for name, each in self._recordings.items()}
+
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         """For each frame, by camera, the entry for `read_view_image` of the picture that `instants` gives."""
         paths: list[dict[str, str]] = [{} for _ in frames]

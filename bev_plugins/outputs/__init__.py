@@ -1,7 +1,7 @@
 """Where results go: tables, video and pictures."""
 
-from .prediction import heatmap, people_file, video, write_prediction
 from .publishing import publisher
+from .single import heatmap, people_file, video
 from .zone_tables import zone_tables
 
-__all__ = ["heatmap", "people_file", "publisher", "video", "write_prediction", "zone_tables"]
+__all__ = ["heatmap", "people_file", "publisher", "video", "zone_tables"]

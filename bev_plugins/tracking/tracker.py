@@ -1,7 +1,7 @@
 """Which detection continues which track, and when tracks begin and end."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ STRANGER_DENSITY = 2e-3  # newcomers and false alarms per square metre; a likeli
 MISSED_PENALTY = 0.5  # log odds against a track that was not seen in the last frame
 UNCONFIRMED_PENALTY = 2.0  # and against one that may be a false alarm
 UNCONFIRMED_SURVIVAL = 0.3  # seconds
+RECALLED = 4  # times `survival`: the past from which the filter is settled again
 SLACK = 1e-6  # seconds; rounding in the frame times must not decide a track's fate
 
 TRACK = np.dtype(
@@ -145,6 +146,23 @@ class PointTracker:
         for ids, births in steps:
             earned[births] = np.maximum(earned[births], ids)
         return [earned[births] if hindsight else ids for ids, births in steps]
+
+    def carry_on(
+        self, frames: Sequence[tuple[np.ndarray, float, np.ndarray, np.ndarray]], last_id: int
+    ) -> None:
+        """Resets, then takes up where another tracker left off. New ids follow `last_id`.
+
+        `frames` are that one's last: each has `update`'s arguments, and then the ids that it gave.
+        """
+        self.reset()
+        for positions, time, scores, ids in frames:
+            if time >= frames[-1][1] - RECALLED * self.survival:
+                self._last_id = last_id
+                self.update(positions, time, scores)
+                known = self._tracks["id"]
+                known[np.isin(known, ids)] = UNCONFIRMED
+                known[np.searchsorted(self._tracks["birth"], self._latest)] = ids
+        self._last_id = last_id
 
     def _advance(self, time: float) -> float:
         """Brings the tracks that last so long to `time`, and returns the interval."""

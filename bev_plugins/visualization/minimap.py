@@ -12,11 +12,12 @@ from ..geometry import Camera, Ground, GroundGrid, View, apply_affine
 from ..limits import LONGEST_UNSEEN
 from ..people import People
 from ..tracking import UNCONFIRMED
-from .canvas import GAP, PAPER, Colour, draw_paths, tile
+from .canvas import GAP, PAPER, Colour, draw_paths, draw_text, tile
 from .overlays import RING_RADIUS, GroundMap, draw_on_view, rings
 
 GREY: Colour = (160, 160, 160)
 OUTLINE: Colour = (170, 178, 190)
+UNSEEN_GREY: Colour = (90, 90, 90)
 HEIGHT = 540  # pixels
 MAP_WIDTHS = (240, 960)  # the least and the most
 MARGIN = 12  # pixels around the ground
@@ -109,7 +110,8 @@ class Minimap:
 def draw_tracks(people: People, images: Mapping[str, np.ndarray], minimap: Minimap) -> np.ndarray:
     """The cameras' (H, W, 3) images, by name, beside the minimap's next picture and scaled to its height.
 
-    A camera with no image gets a blank panel. People are numbered by id, or else by row.
+    A camera with no image gets a blank panel. People are numbered by id, or else by row. For an unseen
+    instant the map is greyed out, as an empty one would say that nobody was there.
     """
     cameras, positions = people.cameras, people.positions
     ids = np.arange(len(people)) if people.ids is None else people.ids
@@ -122,7 +124,11 @@ def draw_tracks(people: People, images: Mapping[str, np.ndarray], minimap: Minim
     ]
     views = tile(panels, columns)
     views = cv2.copyMakeBorder(views, 0, height - len(views), 0, GAP, cv2.BORDER_CONSTANT, value=PAPER)
-    return np.hstack([views, minimap.draw(positions, ids, people.time)])
+    plan = minimap.draw(positions, ids, people.time)
+    if not people.seen:
+        plan[:] = UNSEEN_GREY
+        draw_text(plan, "Unseen", (MARGIN, MARGIN))
+    return np.hstack([views, plan])
 
 
 def _panel(

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+import cv2
 import numpy as np
 
 from ..errors import InputError
@@ -17,6 +18,7 @@ from ..people import People
 from .minimap import Minimap, draw_tracks
 
 BT709 = 1  # FFmpeg's code for it. Players guess the colours of a video that does not name them.
+INDEX_FIRST = {"movflags": "+faststart"}
 
 
 @contextmanager
@@ -24,16 +26,31 @@ def track_video(
     path: Path | str, fps: float, outlines: Iterable[np.ndarray] = ()
 ) -> Iterator[Callable[[People, Mapping[str, np.ndarray]], None]]:
     """Yields a function that adds an instant's views, beside a map with trails and (P, 2) `outlines`."""
-    minimap = None
+    with VideoWriter(path, fps) as video:
+        yield drawing_into(video, outlines)
+
+
+def drawing_into(
+    video: "VideoWriter", outlines: Iterable[np.ndarray]
+) -> Callable[[People, Mapping[str, np.ndarray]], None]:
+    """The function of `track_video`. Should the views change shape, they are fitted to the first."""
+    minimap, size = None, None
 
     def add(people: People, images: Mapping[str, np.ndarray]) -> None:
-        nonlocal minimap
+        nonlocal minimap, size
         assert people.ground is not None
         minimap = minimap or Minimap.beside(people.cameras, people.ground, outlines)
-        video.write(draw_tracks(people, images, minimap), people.time)
+        picture = draw_tracks(people, images, minimap)
+        size = size or picture.shape[:2]
+        video.write(picture if picture.shape[:2] == size else _fitted(picture, *size), people.time)
 
-    with VideoWriter(path, fps) as video:
-        yield add
+    return add
+
+
+def _fitted(picture: np.ndarray, height: int, width: int) -> np.ndarray:
+    scale = min(height / picture.shape[0], width / picture.shape[1])
+    picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return np.pad(picture, [(0, height - picture.shape[0]), (0, width - picture.shape[1]), (0, 0)])
 
 
 class VideoWriter:
@@ -42,6 +59,8 @@ class VideoWriter:
     The file appears at `path` when the block ends, or when Ctrl-C stops it. Any other exception, or a block
     that writes no picture, leaves `path` as it was.
     """
+
+    encoding: tuple[tuple[str, str], ...] = (("crf", "20"), ("preset", "veryfast"))
 
     def __init__(self, path: Path | str, fps: float) -> None:
         if not 0.001 <= fps < math.inf:
@@ -89,12 +108,15 @@ class VideoWriter:
         except OSError as error:
             raise InputError(f"Cannot write {self.path}: {error.strerror}. Choose another place.") from None
 
-    def _open(self, height: int, width: int) -> None:
+    def _container(self) -> Any:
         import av
 
         draft = self._files.enter_context(replacing(self.path.absolute()))
-        container = self._files.enter_context(av.open(str(draft), "w", "mp4", {"movflags": "+faststart"}))
-        self._stream = container.add_stream("libx264", self.rate, {"crf": "20", "preset": "veryfast"})
+        return av.open(str(draft), "w", "mp4", INDEX_FIRST)
+
+    def _open(self, height: int, width: int) -> None:
+        container = self._files.enter_context(self._container())
+        self._stream = container.add_stream("libx264", self.rate, dict(self.encoding))
         codec = self._stream.codec_context
         codec.height, codec.width, codec.pix_fmt = height, width, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709

@@ -3,6 +3,7 @@ import os
 import resource
 import shutil
 import signal
+import sys
 
 import av
 import numpy as np
@@ -14,7 +15,8 @@ from bev_plugins.cli import main
 from bev_plugins.errors import InputError
 from bev_plugins.files import growing_file
 from bev_plugins.images import read_image
-from bev_plugins.outputs import prediction as outputs
+from bev_plugins.outputs import open_files
+from bev_plugins.outputs.folder import FILES
 from tests.helpers import free_port, people_by_frame, run
 
 EVERYTHING = ("--video", "--heatmap", "--zones")
@@ -36,7 +38,7 @@ def contents(folder):
 
 def test_the_outputs_agree_with_one_another(model, site, tmp_path):
     run("predict", model, site.path, "--out", tmp_path, "--frames", "0:12:2", *EVERYTHING)
-    assert contents(tmp_path).keys() == set(outputs.FILES)
+    assert contents(tmp_path).keys() == set(FILES)
     found = people_by_frame(tmp_path / "people.csv")
     for people in BEVInferencer(model, site.path).stream(range(0, 12, 2)):
         np.testing.assert_allclose(found[people.frame], people.positions, atol=1e-3)
@@ -69,7 +71,9 @@ def test_earlier_results_and_labels_are_safe(model, site, tmp_path, refusal):
     assert "label file" in refusal(*command, site.path.parent / "C1/..", "--overwrite")
     assert (contents(tmp_path), contents(site.path.parent)) == (before, labels)
     run(*command, tmp_path, "--overwrite")
-    assert contents(tmp_path).keys() == {"people.csv"}  # no heatmap of another run
+    assert contents(tmp_path).keys() == {"people.csv", "camera_events.csv", "prediction.json"}
+    (earlier,) = (tmp_path / "earlier").iterdir()
+    assert contents(earlier) == before
 
 
 def test_bad_options_are_refused_before_anything_is_written(model, site, tmp_path, refusal):
@@ -101,6 +105,7 @@ def test_lost_cameras_are_reported_once_and_a_password_never(model, site, tmp_pa
 def test_a_warning_does_not_share_the_progress_bar_s_line(model, site, tmp_path, monkeypatch, capsys):
     start = tqdm.tqdm.__init__
     monkeypatch.setattr(tqdm.tqdm, "__init__", lambda *given, **named: start(*given, **named | {"delay": 0}))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     late = site.edited(lambda scene: scene["cameras"][1].update(offset=0.4))
     run("predict", model, late, "--out", tmp_path, "--frames", ":3")
     lines = capsys.readouterr().err.splitlines()
@@ -108,9 +113,9 @@ def test_a_warning_does_not_share_the_progress_bar_s_line(model, site, tmp_path,
     assert sum(line.startswith("Camera 'C2' has no picture") for line in lines) == 1
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_in_mid_frame_leaves_every_output_whole(model, site, tmp_path, monkeypatch, number):
-    people_rows, seen, handler = outputs.people_rows, [], signal.getsignal(number)
+    people_rows, seen, handler = open_files.people_rows, [], signal.getsignal(number)
 
     def signalling(people):
         if people.frame == 3:
@@ -118,11 +123,11 @@ def test_a_signal_in_mid_frame_leaves_every_output_whole(model, site, tmp_path, 
             os.kill(os.getpid(), number)
         return people_rows(people)
 
-    monkeypatch.setattr(outputs, "people_rows", signalling)
+    monkeypatch.setattr(open_files, "people_rows", signalling)
     assert main(["predict", str(model), str(site.path), "--out", str(tmp_path), *EVERYTHING]) == 130
     assert seen == [0, 1, 2] and list(people_by_frame(tmp_path / "people.csv")) == [0, 1, 2, 3]
     assert len(video_times(tmp_path)) == 4 and len(rows(tmp_path / "zone_counts.csv")) == 8
-    assert contents(tmp_path).keys() == {*outputs.FILES, "UNFINISHED.txt"}
+    assert contents(tmp_path).keys() == {*FILES, "UNFINISHED.txt"}
     assert rows(tmp_path / "zone_visits.csv") and signal.getsignal(number) is handler
 
 

@@ -1,0 +1,99 @@
+"""From results to a prediction's folder: where it left off, and one day after another."""
+
+import logging
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+from ..people import People
+from ..pipeline import Result
+from ..scene import Scene
+from .folder import PredictionFolder
+from .open_files import open_files
+from .record import NAMES, Change, Record, Settings
+from .recovery import Remains
+
+CHECKPOINT_PERIOD = 60.0  # seconds, after which the totals are saved and summarised again
+
+
+class FolderWriter:
+    """Adds to the files that `record` describes. New `settings` apply from the first frame after the gap."""
+
+    def __init__(
+        self, folder: PredictionFolder, record: Record, remains: Remains, scene: Scene, settings: Settings
+    ) -> None:
+        self._folder, self._scene, self._stack = folder, scene, ExitStack()
+        self._record, self._remains, self._events = record, remains, remains.events
+        self._settings, self._gap = settings, remains.after + 1
+
+    def __enter__(self) -> Self:
+        with ExitStack() as undo:
+            undo.callback(self._stack.close)
+            self._folder.begin()
+            self._open(self._record, self._remains)
+            self._redraw(self._remains.recent)
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def add(self, result: Result) -> Result:
+        """Returns it with the events as they were written."""
+        if self._settings != self._record.settings and (result.seen or result.frame > self._gap):
+            self._change(result)
+        if self._record.day(result.frame) != self._day:
+            self._roll_over(result, self._record.settings)
+        result = replace(result, events=self._events.news(result))
+        self._files.add(result)
+        if time.monotonic() - self._saved > CHECKPOINT_PERIOD:
+            self._files.save()
+            self._files.summarise()
+            self._saved = time.monotonic()
+        return result
+
+    def _open(self, record: Record, remains: Remains) -> None:
+        self._folder.write_record(record)
+        y_down = any(camera.is_reflected for camera in self._scene.cameras)
+        self._files = self._stack.enter_context(open_files(self._folder, record, remains, y_down))
+        self._record, self._saved = record, time.monotonic()
+        self._day = record.day(record.first_frame)
+
+    def _redraw(self, recent: Iterable[People]) -> None:
+        """Gives a recording's video the last pictures, which a kill kept from it."""
+        missing = {people.frame: people for people in recent if people.time > self._files.video_end}
+        if missing and not self._settings.live:
+            for instant in self._scene.instants(missing):
+                people = replace(
+                    missing[instant.frame], cameras=self._scene.cameras, ground=self._scene.ground
+                )
+                self._files.draw(people, instant.images)
+
+    def _change(self, result: Result) -> None:
+        changed = self._settings.differences(self._record.settings)
+        names = [NAMES[key] for key in changed]
+        if names:
+            logging.getLogger("bev_plugins").warning(f"Changed since the last run: {', '.join(names)}.")
+        if "ground" in changed or self._record.day(result.frame) != self._day:
+            self._roll_over(result, self._settings)
+        else:
+            changes = self._record.changes + [Change(time=result.time, changed=names)] * bool(names)
+            self._stack.close()
+            self._reopen(self._record.model_copy(update={"settings": self._settings, "changes": changes}))
+
+    def _roll_over(self, result: Result, settings: Settings) -> None:
+        """The new files begin with the faults that stand, so that each day can be read alone."""
+        handover = self._files.hand_over(result.time)
+        begins = max(self._record.midnight_before(result.frame), (self._files.frame + 1) / self._record.fps)
+        faults = self._events.faults.values()
+        handover.faults = [fault._replace(time=min(begins, result.time)) for fault in faults]
+        new = {"first_frame": result.frame, "settings": settings, "changes": [], "handover": handover}
+        record = self._record.model_copy(update=new)
+        self._stack.close()
+        self._folder.roll_over(str(self._day), record)
+        self._reopen(record)
+
+    def _reopen(self, record: Record) -> None:
+        self._open(record, Remains(self._folder, record))

@@ -1,0 +1,109 @@
+"""prediction.json: what a folder's results were made from, and so which commands may add to them."""
+
+from datetime import date, datetime, timedelta
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ..footage import CameraEvent
+from .zone_tables import ZoneTotals
+
+NAMES = {  # of the settings, in messages
+    "live": "live cameras against recordings",
+    "weights": "the model",
+    "detector": "--detector",
+    "threshold": "--threshold",
+    "frames": "--frames",
+    "rate": "--rate",
+    "extras": "--video, --heatmap or --zones",
+    "cameras": "the cameras",
+    "calibrations": "a calibration",
+    "recordings": "the footage",
+    "ground": "the ground",
+    "tracker": "the tracker's settings",
+    "zones": "the zones",
+}
+
+
+class Settings(BaseModel):
+    """What the results depend on. It has no part of any camera's address."""
+
+    model: str  # its path, or "detector"
+    weights: str  # a digest
+    detector: str | None
+    threshold: float | None
+    frames: str | None
+    rate: float | None
+    extras: list[str]
+    scene: str  # its path
+    live: bool
+    cameras: list[str]
+    calibrations: dict[str, str]  # digests
+    recordings: dict[str, str]  # what stays the same when one is moved, or grows
+    ground: tuple[tuple[float, float], tuple[float, float]]
+    tracker: dict[str, float]
+    zones: dict[str, list[tuple[float, float]]]
+
+    def differences(self, earlier: "Settings") -> list[str]:
+        """Keys of `NAMES`, but for those that only follow from another."""
+        keys = [key for key in NAMES if getattr(self, key) != getattr(earlier, key)]
+        if "live" in keys:
+            return ["live"]
+        shared = self.calibrations.keys() & earlier.calibrations.keys()
+        implied = {
+            "calibrations": all(self.calibrations[name] == earlier.calibrations[name] for name in shared),
+            "recordings": "cameras" in keys,
+            "zones": "extras" in keys,
+        }
+        return [key for key in keys if not implied.get(key)]
+
+    def conflicts(self, earlier: "Settings") -> list[str]:
+        """The differences that keep these settings from carrying on.
+
+        A recording can be predicted again, so it allows none. A live site is looked after while it runs:
+        its scene file may be edited or moved, and its model trained again.
+        """
+        allowed = set()
+        if self.live:
+            allowed = {"extras", "zones", "calibrations", "tracker"}
+            allowed |= {"weights"} if self.model == earlier.model else set()
+            allowed |= {"ground", "cameras"} if self.scene == earlier.scene else set()
+            allowed |= {"cameras"} if {*self.cameras} & {*earlier.cameras} else set()
+        return [key for key in self.differences(earlier) if key not in allowed]
+
+
+class Change(BaseModel):
+    time: float
+    changed: list[str]
+
+
+class Handover(BaseModel):
+    """What the files of one day pass on to those of the next."""
+
+    last_id: int = 0
+    faults: list[CameraEvent] = []
+    zones: dict[str, ZoneTotals] = {}
+
+
+class Record(BaseModel):
+    """Frame n is at n / `fps` seconds after `start`. The folder's files begin at `first_frame`."""
+
+    version: Literal[1] = 1
+    start: datetime | None
+    fps: float
+    first_frame: int
+    settings: Settings
+    changes: list[Change] = []
+    handover: Handover = Handover()
+
+    def day(self, frame: int) -> date | None:
+        """In the machine's time zone. None for a recording, whose files are never split."""
+        if not (self.start and self.settings.live):
+            return None
+        return (self.start + timedelta(seconds=frame / self.fps)).astimezone().date()
+
+    def midnight_before(self, frame: int) -> float:
+        """The second at which a live frame's day began."""
+        day = self.day(frame)
+        assert self.start and day
+        return (datetime.combine(day, datetime.min.time()).astimezone() - self.start).total_seconds()

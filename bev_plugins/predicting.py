@@ -1,0 +1,213 @@
+"""The work of `predict`: an inferencer's results go to a folder, carrying on from what that holds."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
+from datetime import timedelta
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from .errors import InputError
+from .files import size_of
+from .footage import CameraEvent
+from .frames import FrameRanges
+from .geometry import Camera
+from .inferencer import DETECTOR, BEVInferencer
+from .outputs.camera_events import NOT_RUNNING
+from .outputs.folder import PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
+from .outputs.folder_writer import CHECKPOINT_PERIOD, FolderWriter
+from .outputs.record import NAMES, Record, Settings
+from .outputs.recovery import Remains, load_arrays, save_arrays
+from .pipeline import Output, Result, write
+from .scene import Scene
+from .visualization.growing_video import index_video
+
+
+@dataclass(frozen=True)
+class Command:
+    """The arguments of `predict`. `extras` are any of "video", "heatmap" and "zones"."""
+
+    model: str
+    scene: Path
+    frames: FrameRanges | None = None
+    rate: float | None = None
+    cameras: list[str] | None = None
+    threshold: float | None = None
+    detector: str | None = None
+    extras: Collection[str] = ()
+    overwrite: bool = False
+
+
+class Prediction:
+    """Loads the model, and refuses a folder whose results it must not touch. Pass `results` to `write`.
+
+    Attributes:
+        total: How many frames of a recording are left to do. None for live cameras.
+    """
+
+    def __init__(self, command: Command, folder: PredictionFolder) -> None:
+        self._command, self._folder = command, folder
+        if not command.overwrite and not (folder.path / RECORD).exists():
+            folder.read_record()  # a folder that cannot be carried on is refused before the model loads
+        self._inferencer = inferencer = BEVInferencer(
+            command.model,
+            command.scene,
+            cameras=command.cameras,
+            threshold=command.threshold,
+            detector=command.detector,
+        )
+        assert inferencer.scene is not None
+        self.scene = scene = inferencer.scene
+        self._rate = inferencer.rate if command.rate is None else command.rate
+        chosen = scene.footage.choose(command.frames, self._rate) if scene.spans else None
+        if "zones" in command.extras and not scene.zones:
+            raise InputError(
+                f"{scene.path} has no zones. Add some, as in zones: {{door: [[0, 0], [2, 0], [2, 1]]}}."
+            )
+        if _same_file(folder.path / PEOPLE, scene.labels):
+            raise InputError(
+                f"{folder.path / PEOPLE} is the label file of {scene.path}. Choose another --out."
+            )
+
+        self._settings = _settings(command, scene, self._rate)
+        folder.lock()
+        record = None if command.overwrite else folder.read_record()
+        self._earlier = (record, self._take_up(record)) if record else None
+        self._after = self._earlier[1].after if self._earlier else -1
+        self.total = None if chosen is None else sum(frame > self._after for frame in chosen)
+
+    def results(self) -> Iterator[Result]:
+        """Those of the frames that are left to do, unseen ones included."""
+        tracker = self._inferencer.new_tracker()
+        if self._earlier:
+            remains = self._earlier[1]
+            recent = [(each.positions, each.time, each.scores, each.ids) for each in remains.recent]
+            tracker.carry_on(recent, remains.last_id)
+        results = self._inferencer.stream(
+            self._command.frames, self._rate, after=self._after, unseen=True, tracker=tracker
+        )
+        if self._earlier and self._settings.live and (first := next(results, None)) is not None:
+            yield self._gap(*self._earlier, first)
+            yield first
+        yield from results
+
+    def write(self, results: Iterable[Result], further: Iterable[Output] = ()) -> int:
+        """Returns how many there were. The `further` outputs get each one after the files have.
+
+        The folder changes only once there is a first result. It stays unfinished unless the results end.
+        """
+        folder, coming = self._folder, iter(results)
+        if (first := next(coming, None)) is None:
+            if not self._earlier:
+                raise InputError(f"{self.scene.path} gave no pictures. Check its sources.")
+            if folder.is_finished:
+                return 0
+        if self._command.overwrite:
+            folder.set_aside()
+        record, remains = self._earlier or self._begin(first)
+        with FolderWriter(folder, record, remains, self.scene, self._settings) as writer:
+            told = map(writer.add, chain([] if first is None else [first], coming))
+            count = write(told, [self._keeping_locator_state(), *further])
+        if not self._settings.live and size_of(folder.path / VIDEO):
+            index_video(folder.path / VIDEO)
+        folder.finish()
+        return count
+
+    def _begin(self, first: Result) -> tuple[Record, Remains]:
+        footage = self.scene.footage
+        record = Record(
+            start=footage.start, fps=footage.fps, first_frame=first.frame, settings=self._settings
+        )
+        self._folder.forget()
+        return record, Remains(self._folder, record)
+
+    def _take_up(self, record: Record) -> Remains:
+        folder, footage = self._folder, self.scene.footage
+        differing = [NAMES[key] for key in self._settings.conflicts(record.settings)]
+        if not differing and not self._settings.live and record.start != footage.start:
+            differing = ["the start time"]
+        if differing:
+            raise InputError(
+                f"The prediction in {folder.path} differs in {', '.join(differing)}. {START_AGAIN}"
+            )
+        remains = Remains(folder, record)
+        footage.start, footage.fps = record.start, record.fps
+        if state := load_arrays(folder.locator_state):
+            self._inferencer.locator.restore(state)
+        if not folder.is_finished:
+            logging.getLogger("bev_plugins").warning(
+                f"Carrying on in {folder.path} after frame {remains.after}."
+            )
+        return remains
+
+    def _gap(self, record: Record, remains: Remains, first: Result) -> Result:
+        """An unseen instant where a live run stopped."""
+        frame = min(remains.after + 1, first.frame - 1)
+        event = CameraEvent(frame / record.fps, "", "unseen", NOT_RUNNING)
+        clock = record.start and record.start + timedelta(seconds=event.time)
+        people = replace(
+            first.people[:0], frame=frame, time=event.time, duration=0.0, seen=False, clock=clock
+        )
+        return Result(people, {}, (event,))
+
+    @contextmanager
+    def _keeping_locator_state(self) -> Iterator[Callable[[Result], None]]:
+        """So that a camera that was knocked is still known to be wrong after a restart."""
+        saved = time.monotonic()
+
+        def save(result: Result | None = None) -> None:
+            nonlocal saved
+            if result is None or result.events or time.monotonic() - saved > CHECKPOINT_PERIOD:
+                save_arrays(self._folder.locator_state, self._inferencer.locator.state())
+                saved = time.monotonic()
+
+        yield save
+        save()
+
+
+def _settings(command: Command, scene: Scene, rate: float | None) -> Settings:
+    ranges = command.frames.ranges if command.frames else ()
+    return Settings(
+        model=DETECTOR if command.model == DETECTOR else str(Path(command.model).absolute()),
+        weights=DETECTOR if command.model == DETECTOR else _content(command.model),
+        detector=command.detector and _content(command.detector),
+        threshold=command.threshold,
+        frames=",".join(f"{each.start}:{each.stop}:{each.step}" for each in ranges) or None,
+        rate=rate,
+        extras=sorted(command.extras),
+        scene=str(scene.path.absolute()),
+        live=not scene.spans,
+        cameras=sorted(scene.calibrations),
+        calibrations={camera.name: _digest(camera) for camera in scene.cameras},
+        recordings={
+            name: f"{fingerprint} from {scene.spans[name][0]:.3f} s at {scene.fps:g} fps"
+            for name, fingerprint in scene.footage.fingerprints.items()
+        },
+        ground=(scene.ground.x, scene.ground.y),
+        tracker=scene.tracker,
+        zones={name: corners.tolist() for name, corners in scene.zones.items() if command.extras},
+    )
+
+
+def _content(name: str) -> str:
+    """A digest if it names a file, which may then be moved; or else the name."""
+    if not (path := Path(name).expanduser()).is_file():
+        return name
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _digest(camera: Camera) -> str:
+    """The same at any resolution, and whatever the last digits of a fit."""
+    unit = camera.resized((1, 1))
+    values = np.r_[unit.cam2img.ravel(), unit.world2cam.ravel(), astuple(camera.lens)]
+    return hashlib.sha256((values.round(4) + 0.0).tobytes()).hexdigest()[:16]
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
