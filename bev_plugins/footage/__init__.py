@@ -2,7 +2,8 @@
 
 from .addresses import Address
 from .events import CameraEvent, log_event
+from .instant import Instant, Origin
 from .opening import Source, open_footage
-from .playback import Footage, Instant, Origin
+from .playback import Footage
 
 __all__ = ["Address", "CameraEvent", "Footage", "Instant", "Origin", "Source", "log_event", "open_footage"]

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..errors import InputError, require_cameras
 from ..images import depth_of, read_levels, to_8_bits
-from .playback import Absences, Instant
+from .instant import Instant
+from .playback import Absences
 
 Picture = np.ndarray | str | PathLike[str]
 Pictures = Mapping[str, Picture | None] | Picture

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..images import depth_of, read_image, read_levels
 from .file_names import frame_numbers, main_series, named_times
 from .recording import Decoded, Recording, checked_size, depth_samples, of_size
+from .wall_clock import named_start
 
 SHORTEST_INTERVAL = 0.004  # seconds; a "fraction of a second" that grows by less is a count
 
@@ -22,6 +23,7 @@ class ImageFolder(Recording):
         paths, folder = main_series(paths), paths[0].parent
         if moments := named_times(paths, fps):
             self.began = min(moments)
+            self.named_start = named_start(self.began, paths[0])
             times = np.array([(moment - self.began).total_seconds() for moment in moments])
             order = np.argsort(times, kind="stable")
             self.times, self.rate = _clock(times[order], fps or 0)

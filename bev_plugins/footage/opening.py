@@ -4,20 +4,25 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from statistics import median_low
 
 from ..errors import InputError
 from ..images import IMAGE_SUFFIXES
 from .addresses import Address
+from .events import CameraEvent, log_event
 from .file_names import main_series
 from .image_folder import ImageFolder
-from .playback import Absences, Footage
+from .playback import Footage
 from .recording import Recording
 from .segments import Segments
-from .stream import Stream, open_address
+from .stream import FINISHED, Stream, open_address
 from .video import Video, open_video
+from .wall_clock import aware
 
+LIVE_RATE = 25.0  # at which frames count in a live scene that states no rate
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv", ".asf", ".wmv", ".ogv", ".mxf"),
     *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".ps", ".vob", ".dav"),
@@ -41,6 +46,7 @@ def open_footage(
     fps: float | None = None,
     names: Collection[str] | None = None,
     lenient: bool = False,
+    start: datetime | None = None,
 ) -> Footage:
     """Opens each camera's source, by name.
 
@@ -48,6 +54,8 @@ def open_footage(
         fps: The rate of numbered images, and of streams.
         names: Keeps only these cameras. Frames keep their numbers.
         lenient: A camera that cannot be opened is reported and left out, where the others can do without it.
+            A live one joins when it can.
+        start: The wall-clock time of the recordings' second 0, in place of what their files say.
     """
     chosen = [name for name in sources if not names or name in names]
     _refuse_repeats(sources)
@@ -59,13 +67,15 @@ def open_footage(
         results = dict(
             zip(needed, pool.map(partial(_try_open, fps=fps), map(sources.get, needed)), strict=True)
         )
+    if lenient:
+        results |= _awaited(sources, results)
     opened = {name: each for name, each in results.items() if not isinstance(each, InputError)}
     lost = {name: each for name, each in results.items() if name not in opened}
     kept = {name: opened[name] for name in chosen if name in opened}
     recordings = {name: each for name, each in opened.items() if isinstance(each, Recording)}
     beginnings = {name: each.began for name, each in recordings.items() if each.began}
 
-    absences = Absences()
+    left_out = []
     for name, error in lost.items():
         if name in chosen and not (lenient and kept):
             raise InputError(f"Camera '{name}': {error}")
@@ -75,17 +85,50 @@ def open_footage(
                 f"Camera '{name}' may set the clock of the frames: {error} Or remove it{way_on}."
             )
         if name in chosen:
-            absences.report(name, f"is left out: {error}")
+            left_out.append(log_event(CameraEvent(0.0, name, "lost", f"It is left out: {error}")))
     live = [name for name in kept if name not in recordings]
     if live and (len(live) < len(kept) or any(sources[name].offset for name in live)):
         raise InputError(
             f"Camera '{live[0]}' is live, so every camera must be, with no offset. Give streams alone, or "
             "recordings alone."
         )
-    offsets = {name: sources[name].offset for name in kept}
-    for name in beginnings.keys() & kept.keys():
+    if live:
+        return Footage(kept, {}, fps or LIVE_RATE)
+    offsets = {name: sources[name].offset for name in recordings}
+    for name in beginnings:
         offsets[name] += (beginnings[name] - min(beginnings.values())).total_seconds()
-    return Footage(kept, offsets, _rate(list(opened.values()), fps, bool(lost)), absences)
+    start = aware(start) if start else _start(recordings, offsets, sources)
+    return Footage(kept, offsets, _rate(list(recordings.values()), fps, bool(lost)), start, left_out)
+
+
+def _awaited(
+    sources: Mapping[str, Source], results: Mapping[str, Recording | Stream | InputError]
+) -> dict[str, Stream]:
+    """The cameras that are down, if the scene is live. A playlist is marked as ended while its camera is."""
+    addresses = {name: place for name in results if isinstance(place := sources[name].location, Address)}
+    down = {name: str(each) for name, each in results.items() if isinstance(each, InputError)}
+    if any(isinstance(each, Stream) for each in results.values()):
+        ended = (
+            name for name in addresses if addresses[name].is_playlist and isinstance(results[name], Video)
+        )
+        down |= dict.fromkeys(ended, FINISHED)
+    if any(
+        name not in addresses or (isinstance(results[name], Video) and name not in down) for name in results
+    ):
+        return {}
+    return {name: Stream(addresses[name], problem=problem) for name, problem in down.items()}
+
+
+def _start(
+    recordings: Mapping[str, Recording], offsets: Mapping[str, float], sources: Mapping[str, Source]
+) -> datetime | None:
+    """By metadata, or else by names. It is the middle one of the cameras that needed the least offset."""
+    for kind in ("tagged_start", "named_start"):
+        if known := {name: start for name, each in recordings.items() if (start := getattr(each, kind))}:
+            least = min(abs(sources[name].offset) for name in known)
+            trusted = (name for name in known if abs(sources[name].offset) == least)
+            return median_low(known[name] - timedelta(seconds=offsets[name]) for name in trusted)
+    return None
 
 
 def _refuse_repeats(sources: Mapping[str, Source]) -> None:
@@ -155,12 +198,12 @@ def _timed_video(path: Path, fps: float | None) -> Video:
     return video.at_rate(fps)
 
 
-def _rate(opened: Sequence[Recording | Stream], fps: float | None, some_lost: bool) -> float:
+def _rate(opened: Sequence[Recording], fps: float | None, some_lost: bool) -> float:
     """The stated rate if any camera needs one, and else that of the fastest."""
     fastest = max(each.rate for each in opened)
     if fps is None:
         return fastest
-    if any(isinstance(each, Stream) or (isinstance(each, ImageFolder) and not each.began) for each in opened):
+    if any(isinstance(each, ImageFolder) and not each.began for each in opened):
         return fps
     if some_lost and fps > 1.01 * fastest:
         return fps

@@ -36,6 +36,7 @@ class PacketIndex:
         shown: (N,) False for those that the file's edit list hides.
         keys: Ascending numbers of the packets that are marked as keyframes.
         start: The second at which the recording began, on the clock of `stamps`.
+        tags: The metadata of the container and of its video.
         reorders: Whether pictures may be stored in another order than they are shown.
     """
 
@@ -48,6 +49,7 @@ class PacketIndex:
             self._tick, self.stated_rate = float(stream.time_base or 0), float(stream.guessed_rate or 0)
             self.reorders = bool(stream.codec_context.has_b_frames)
             self.is_h264 = stream.codec_context.name == "h264"
+            self.tags = {**stream.metadata, **container.metadata}
             own_rate = float(stream.codec_context.framerate or 0)
             beginning = (container.start_time or 0) / av.time_base if Flags.ts_discont in flags else 0.0
             for number, packet in enumerate(packets(container)):

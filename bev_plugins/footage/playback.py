@@ -1,88 +1,53 @@
 """From each camera's pictures to instants."""
 
 import logging
-import time
 from collections import deque
-from collections.abc import Container, Generator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..frames import FrameRanges
+from ..geometry import Camera
 from ..limits import FRAME_RATES, LONGEST_UNSEEN
 from .addresses import Address
+from .changes import Changes
 from .clock import durations
-from .decoding import to_image
 from .events import CameraEvent
-from .recording import Decoded, Recording, of_size
-from .stream import Arrival, Stream
-
-STALE = 0.3  # seconds after which a live picture is not used, or two frames if that is longer
-START_UP = 10.0  # seconds to wait for every live camera's first picture
-PATIENCE = 30.0  # seconds without any live picture, after which the footage has ended
-
-
-class Origin(NamedTuple):
-    """Which picture of which recording, whatever the scene, its rate and its offsets."""
-
-    recording: str  # its fingerprint
-    time: float  # seconds on its own clock
-
-
-@dataclass(frozen=True, eq=False)
-class Instant:
-    """What the cameras show at `time` seconds.
-
-    Attributes:
-        images: (H, W, 3) uint8 RGB, for each camera that has a picture. With none, it is unseen.
-        duration: The seconds of footage that it stands for: those since the instant before, pauses apart.
-        origins: For each picture that is from a recording.
-        events: What has happened to the cameras since the instant before.
-        clock: The wall-clock time, where it is known.
-        repeated: The cameras that have taken no new picture since the instant before, and show the same one.
-    """
-
-    frame: int
-    time: float
-    images: Mapping[str, np.ndarray] = field(repr=False)
-    duration: float = 0.0
-    origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
-    events: tuple[CameraEvent, ...] = ()
-    clock: datetime | None = None
-    repeated: frozenset[str] = frozenset()
+from .gaps import Gap, gaps_of, pause_marks, touches
+from .instant import Instant, Origin
+from .live import Feed, watch, watching
+from .recording import Decoded, Recording
+from .stream import Stream
+from .wall_clock import LiveClock
 
 
 class Absences:
-    """Reports each camera the first time that it has no picture."""
+    """Reports each camera the first time that it has no picture, unless it is `known` to have none."""
 
-    def __init__(self) -> None:
-        self._reported: set[str] = set()
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._reported = set(known)
 
     def report(self, name: str, message: str) -> None:
         if name not in self._reported:
             self._reported.add(name)
             logging.getLogger("bev_plugins").warning(f"Camera '{name}' {message} Any others carry on.")
 
-    def present(self, frame: int, pictures: Mapping[str, Decoded]) -> dict[str, np.ndarray]:
-        for name, picture in pictures.items():
-            if isinstance(picture, InputError):
-                self.report(name, f"has no picture for frame {frame}. {picture}")
-        return {name: picture for name, picture in pictures.items() if isinstance(picture, np.ndarray)}
-
 
 class Footage:
     """Frame n is at n / `fps` seconds, and a camera's own time plus its offset is the common time.
 
     Attributes:
-        sizes: Each camera's (H, W), by name.
+        names: Those of its cameras.
+        sizes: Each camera's (H, W), by name. A live camera has none until it has given a picture.
         spans: The first and last second of each recording. Live streams have none.
-        start: The wall-clock time of second 0, where it is known.
+        start: The wall-clock time of second 0, where it is known. Live streams have it once they are watched.
+            Set it beforehand to go on counting the frames of an earlier run.
+        calibrate: Gives the camera for a name and an (H, W), when a live camera first has a size.
         absences: Knows which cameras have been reported as lost.
     """
 
@@ -91,11 +56,15 @@ class Footage:
         sources: Mapping[str, Recording | Stream],
         offsets: Mapping[str, float],
         fps: float,
-        absences: Absences,
+        start: datetime | None = None,
+        left_out: Sequence[CameraEvent] = (),
     ) -> None:
-        self.fps, self.absences, self._offsets = fps, absences, offsets
-        self.start: datetime | None = None
-        self.sizes = {name: each.size for name, each in sources.items()}
+        self.names, self.fps, self.start, self._offsets = tuple(sources), fps, start, offsets
+        self.absences, self._left_out = Absences(each.camera for each in left_out), tuple(left_out)
+        self.sizes = {name: each.size for name, each in sources.items() if each.size}
+        self.calibrate: Callable[[str, tuple[int, int]], Camera] | None = None
+        self._own_start: datetime | None = None
+        self._joined: dict[str, Camera] = {}
         self._recordings = {name: each for name, each in sources.items() if isinstance(each, Recording)}
         self._streams = {name: each for name, each in sources.items() if isinstance(each, Stream)}
         self.spans = {
@@ -139,13 +108,10 @@ class Footage:
 
         Args:
             after: Leaves out the frames up to this one.
-            unseen: Also gives those at which no camera has a picture.
+            unseen: Also gives those at which no camera has a picture. In a live outage, and in the first
+                seconds of a recording's pause, there is one each second.
         """
-        with closing((self._watch if self._streams else self._play)(frames, rate)) as shots:
-            for frame, pictures, duration in shots:
-                images = self.absences.present(frame, pictures)
-                if frame > after and (images or unseen):
-                    yield Instant(frame, frame / self.fps, images, duration, self._origins(frame, images))
+        return (self._watch if self._streams else self._play)(frames, rate, after, unseen)
 
     @property
     def fingerprints(self) -> dict[str, str]:
@@ -155,7 +121,7 @@ class Footage:
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         """For each frame, by camera, the entry for `read_view_image` of the picture that `instants` gives."""
         paths: list[dict[str, str]] = [{} for _ in frames]
-        for name in self.sizes:
+        for name in self.names:
             recording = self._recordings.get(name)
             if recording is None or isinstance(getattr(recording, "source", None), Address):
                 raise InputError(f"Camera '{name}' is a stream. Record it, and give the file.")
@@ -178,27 +144,94 @@ class Footage:
             if name in names
         }
 
-    def _play(
-        self, wanted: Container[int] | None, rate: float | None
-    ) -> Generator[tuple[int, dict, float], None, None]:
-        if wanted is not None and not any(frame in wanted for frame in self.frames):
-            return
+    @cached_property
+    def _gaps(self) -> dict[str, list[Gap]]:
+        frames = np.array(self.frames)
+        return {
+            name: list(gaps_of(recording, self._offsets[name], frames, self.fps))
+            for name, recording in self._recordings.items()
+        }
+
+    def _gap_edges(self, asked: np.ndarray) -> deque[tuple[int, str, Gap | None]]:
+        """In order, each frame at which a camera's gap starts or ends, where those frames are taken from."""
+        edges: list[tuple[int, str, Gap | None]] = []
+        for name, gaps in self._gaps.items():
+            for gap in gaps:
+                if touches(gap, asked, self.fps):
+                    edges.append((max(gap.first, int(asked[0])), name, gap))
+                    edges += [] if gap.back is None else [(gap.back, name, None)]
+        return deque(sorted(edges, key=lambda edge: edge[:2]))
+
+    def _shots(
+        self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
+    ) -> Generator[tuple[int, dict[str, Decoded | None], float], None, None]:
+        """Each frame with its pictures and its duration."""
         frames = np.array(self.frames)
         chosen = np.searchsorted(frames, self.choose(wanted, rate))
         # A step between chosen frames is time spent, but neither a pause nor a jump to another stretch is.
         lengths = durations(frames / self.fps, 1 / self.fps, LONGEST_UNSEEN)
         lengths = durations(np.cumsum(lengths)[chosen], lengths[0], LONGEST_UNSEEN)
-        with closing(play(self._recordings, self._own_times(frames[chosen]), self.fps)) as pictures:
-            yield from zip(map(int, frames[chosen]), pictures, map(float, lengths), strict=True)
+        marks = pause_marks(frames, self.fps, wanted) if unseen else []
+        paused = deque(mark for mark in marks if mark > max(after, frames[chosen[0]]))
+        coming = frames[chosen] > after
+        frames, lengths = frames[chosen][coming], lengths[coming]
+        with closing(play(self._recordings, self._own_times(frames), self.fps)) as pictures:
+            for shot in zip(map(int, frames), pictures, map(float, lengths), strict=True):
+                while paused and paused[0] < shot[0]:
+                    yield paused.popleft(), {}, 0.0
+                yield shot
+
+    def _play(
+        self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
+    ) -> Generator[Instant, None, None]:
+        if wanted is not None and not any(frame in wanted for frame in self.frames):
+            return
+        changes, edges = (
+            Changes(LONGEST_UNSEEN, after / self.fps),
+            self._gap_edges(np.array(self.choose(wanted))),
+        )
+        first_events, before = self._left_out * (after < 0), dict[str, Origin]()
+        with closing(self._shots(wanted, rate, after, unseen)) as shots:
+            for frame, pictures, duration in shots:
+                time, images = frame / self.fps, {}
+                while edges and edges[0][0] <= frame:
+                    edge, name, gap = edges.popleft()
+                    if gap:
+                        changes.missing(edge / self.fps, name, gap.cause, "lost" if gap.back else "ended")
+                    else:
+                        changes.present(edge / self.fps, name)
+                for name, picture in pictures.items():
+                    if isinstance(picture, InputError):
+                        changes.missing(time, name, str(picture))
+                    elif picture is not None:
+                        changes.present(time, name)
+                        images[name] = picture
+                if images or unseen:
+                    origins, events = self._origins(frame, images), first_events + changes.take()
+                    repeated = frozenset(name for name in origins if origins[name] == before.get(name))
+                    clock = self.start + timedelta(seconds=time) if self.start else None
+                    yield Instant(frame, time, images, duration, origins, events, clock, repeated)
+                    first_events, before = (), origins
 
     def _watch(
-        self, wanted: Container[int] | None, rate: float | None
-    ) -> Generator[tuple[int, dict, float], None, None]:
-        recent: deque[float] = deque(maxlen=8)
-        with closing(watch(self._streams, self.fps, wanted, self._step(rate))) as shots:
-            for frame, pictures in shots:
-                recent.extend([(frame - 1) / self.fps] * (not recent) + [frame / self.fps])
-                yield frame, pictures, float(durations(np.array(recent), 1 / self.fps, LONGEST_UNSEEN)[-1])
+        self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
+    ) -> Generator[Instant, None, None]:
+        step = self._step(rate)
+        with watching(self._streams) as watchers:
+            starts_anew = self.start is None or (after < 0 and self.start is self._own_start)
+            clock = LiveClock(None if starts_anew else self.start, (after + 1) / self.fps)
+            if starts_anew:
+                self.start = self._own_start = clock.start
+            feeds = [
+                Feed(watcher, name, self.sizes.get(name), self._join) for name, watcher in watchers.items()
+            ]
+            for instant in watch(feeds, clock, self.fps, wanted, step, unseen):
+                yield replace(instant, cameras=dict(self._joined))
+
+    def _join(self, name: str, size: tuple[int, int]) -> None:
+        if self.calibrate:
+            self._joined[name] = self.calibrate(name, size)
+        self.sizes[name] = size
 
     def _own_times(self, frames: np.ndarray) -> dict[str, np.ndarray]:
         return {name: frames / self.fps - self._offsets[name] for name in self._recordings}
@@ -207,7 +240,7 @@ class Footage:
 def play(
     recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray], fps: float
 ) -> Generator[dict, None, None]:
-    """Each camera's picture at each of its (T,) `times`. Threads decode one instant ahead."""
+    """Each camera's picture at each of its (T,) `times`, if it has one. Threads decode one instant ahead."""
     with ExitStack() as stack:
         readers = {
             name: stack.enter_context(closing(_pictures(recording, times[name], fps)))
@@ -221,40 +254,8 @@ def play(
             yield pictures
 
 
-def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[Decoded, None, None]:
+def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[Decoded | None, None, None]:
     indices = recording.nearest(times, fps)
     with closing(recording.read(indices[indices >= 0])) as pictures:
-        for index, moment in zip(indices, times, strict=True):
-            yield next(pictures) if index >= 0 else recording.gap(moment)
-
-
-def watch(
-    streams: Mapping[str, Stream], fps: float, frames: Container[int] | None, step: int
-) -> Generator[tuple[int, dict[str, Decoded]], None, None]:
-    """The newest pictures, at most every `step` frames. Those that the caller is too slow for are lost."""
-    last = max(each[-1] for each in frames.ranges) if isinstance(frames, FrameRanges) else np.inf
-    last = max(frames, default=-1) if isinstance(frames, range | set | frozenset | list | tuple) else last
-    with ExitStack() as stack:
-        newest = {name: stack.enter_context(stream.watching()) for name, stream in streams.items()}
-        deadline = time.monotonic() + START_UP
-        while not all(newest.values()) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        time.sleep(STALE)  # the first pictures have waited in a buffer
-        start, frame, shown, due = time.monotonic(), 0, 0.0, 0
-        while frame <= last:
-            now, arrivals = time.monotonic(), {name: each[0] for name, each in newest.items() if each}
-            latest = max((arrival.time for arrival in arrivals.values()), default=0.0)
-            if now - max(latest, start) > PATIENCE:
-                logging.getLogger("bev_plugins").warning(f"No picture for {PATIENCE:g} s: the footage ends.")
-                return
-            if latest > shown and (frames is None or frame in frames):
-                shown, due = latest, frame + step
-                yield frame, {name: _fresh(each, arrivals.get(name), now) for name, each in streams.items()}
-            frame = max(frame + 1, due, int((time.monotonic() - start) * fps))
-            time.sleep(max(0.0, start + frame / fps - time.monotonic()))
-
-
-def _fresh(stream: Stream, arrival: Arrival | None, now: float) -> Decoded:
-    if arrival is None or now - arrival.time > max(STALE, 2 / stream.rate):
-        return InputError("Its stream has dropped out, and is being reconnected.")
-    return of_size(to_image(arrival.frame, stream.address, stream.depth), stream.size, stream.address)
+        for index in indices:
+            yield next(pictures) if index >= 0 else None

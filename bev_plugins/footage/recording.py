@@ -24,19 +24,26 @@ class Recording(ABC):
         size: (H, W) of the pictures.
         rate: Frames a second.
         times: (N,) seconds on the recording's own clock, ascending.
-        began: When its second 0 was, if the names of its files say.
+        began: When its second 0 was, if the names of its files say. Cameras are aligned by it.
+        tagged_start, named_start: The same with a time zone, by its metadata and by its names.
     """
 
     size: tuple[int, int]
     rate: float
     times: np.ndarray
     began: datetime | None = None
+    tagged_start: datetime | None = None
+    named_start: datetime | None = None
+
+    @cached_property
+    def interval(self) -> float:
+        """The usual seconds between its pictures."""
+        return max(float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0, 1 / self.rate)
 
     @cached_property
     def reach(self) -> float:
         """Seconds from its time within which a picture stands in for one that was not taken."""
-        usual = np.median(np.diff(self.times)) if len(self.times) > 1 else 0.0
-        return min(1.01 * max(float(usual), 1 / self.rate), LONGEST_REACH)
+        return min(1.01 * self.interval, LONGEST_REACH)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -65,12 +72,6 @@ class Recording(ABC):
         return np.where(
             near & (times >= self.times[0] - half) & (times <= self.times[-1] + half), indices, -1
         )
-
-    def gap(self, time: float) -> InputError:
-        """Why `nearest` finds no picture for that second."""
-        if time < self.times[0]:
-            return InputError("Its recording starts later.")
-        return InputError("Its recording has ended." if time > self.times[-1] else "Its recording has a gap.")
 
 
 def depth_samples(count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Generator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..limits import MOST_SEGMENTS
 from .file_names import before_missing, named_times
 from .recording import Decoded, Recording, of_size
 from .video import Video
+from .wall_clock import named_start
 
 NAME_PRECISION = 1.0  # seconds
 
@@ -44,6 +45,9 @@ class Segments(Recording):
             )
             starts.append(self._place(video, named, starts))
             self._videos.append(video)
+        if tagged := self._videos[0].tagged_start:
+            self.tagged_start = tagged - timedelta(seconds=starts[0])
+        self.named_start = named_start(self.began, paths[0])
         self.size, self.rate = self._videos[0].size, max(video.rate for video in self._videos)
         times = np.concatenate(
             [video.times + start for video, start in zip(self._videos, starts, strict=True)]

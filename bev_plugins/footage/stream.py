@@ -1,75 +1,176 @@
-"""A live camera."""
+"""A live camera, and the thread that keeps it connected."""
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from http.client import HTTPException
+from statistics import median
 from typing import NamedTuple
 
 import av
+from av.container import InputContainer
+from av.stream import Discard
 
 from ..errors import InputError
-from ..images import depth_of
 from .addresses import Address, open_container, video_stream
-from .decoding import packets, to_levels
+from .decoding import to_levels
+from .pacing import paced, published_since
 from .recording import checked_size
 from .video import Video
 
-USUAL_RATE = 25.0  # for a stream that states none
-RETRY = 1.0  # seconds between attempts to reconnect
+RETRY = 1.0  # seconds between attempts to connect
+LOST_AFTER = 3.0  # seconds without a picture, or three of the camera's intervals if that is longer
+STALL = 10.0  # the same for a playlist, and until the camera's pace is known
+INTERVALS = 8  # from which a camera's pace is known
+SILENT, CLOSED = "No picture comes from it.", "Its connection has closed."
+FINISHED = "Its address gives a finished recording, and no live pictures."
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`size` is (H, W) when it was opened. If it could not be, `problem` says why."""
+
+    address: Address
+    size: tuple[int, int] | None = None
+    problem: str = ""
 
 
 class Arrival(NamedTuple):
-    time: float  # of time.monotonic
+    """Times are in seconds of `time.monotonic`."""
+
     frame: av.VideoFrame
+    time: float
+    interval: float  # the usual one between its pictures, or 0 at first
+    overdue: float  # when the camera is lost, unless another has come
 
 
-class Stream:
-    """Connected only while it is watched. `size` is (H, W), `rate` in frames a second, `depth` in bits."""
+class Outage(NamedTuple):
+    start: float
+    end: float | None
+    cause: str
 
-    def __init__(self, address: Address, size: tuple[int, int], rate: float, depth: int) -> None:
-        self.address, self.size, self.rate, self.depth = address, size, rate, depth
 
-    @contextmanager
-    def watching(self) -> Iterator[list[Arrival]]:
-        """A list that holds the newest frame alone, once there is one. A lost connection is made again."""
-        newest: list[Arrival] = []
-        done = threading.Event()
+class Watcher(threading.Thread):
+    """Decodes a stream until `done`, and keeps only the newest frame. A connection is always made again."""
 
-        def watch() -> None:
-            while not done.is_set():
-                with suppress(InputError), open_container(self.address) as container:
-                    for frame in _frames(container):
-                        newest[:] = [Arrival(time.monotonic(), frame)]
-                        if done.is_set():
-                            return
-                done.wait(RETRY)
+    def __init__(self, stream: Stream, done: threading.Event) -> None:
+        super().__init__(name=str(stream.address), daemon=True)
+        self._address, self._problem, self._done = stream.address, stream.problem, done
+        self._lock = threading.Lock()
+        self._newest: Arrival | None = None
+        self._outages: list[Outage] = []
+        self._intervals: deque[float] = deque(maxlen=INTERVALS)
 
-        thread = threading.Thread(target=watch, name=str(self.address), daemon=True)
-        thread.start()
-        try:
-            yield newest
-        finally:
-            done.set()
-            thread.join(RETRY)  # a silent camera holds its thread until the timeout
+    @property
+    def has_answered(self) -> bool:
+        """Whether it has given a picture, or failed to."""
+        return bool(self._newest or self._problem)
+
+    def look(self) -> tuple[Arrival | None, list[Outage]]:
+        """The newest frame unless the camera is lost, and its outages since the last look."""
+        with self._lock:
+            outages, self._outages = self._outages, []
+            if outage := self._outage(time.monotonic()):
+                return None, [*outages, outage]
+            return self._newest, outages
+
+    def run(self) -> None:
+        while not self._done.is_set():
+            try:
+                self._receive()
+                self._problem = CLOSED
+            except InputError as error:
+                self._problem = str(error)
+            except Exception as error:  # its text could quote the address
+                self._problem = f"Its stream cannot be read ({type(error).__name__})."
+            self._done.wait(RETRY)
+
+    def _receive(self) -> None:
+        with open_container(self._address, live=True) as container:
+            if _is_recording(self._address, container):
+                raise InputError(FINISHED)
+            packets, last = _packets(self._address, container, self._done), None
+            if _is_playlist(container):
+                packets = paced(published_since(packets), self._done)
+            elif "mp4" in container.format.name:  # comes in fragments
+                packets = paced(packets, self._done)
+            with closing(packets):
+                for frame in _frames(self._address, packets):
+                    last = self._keep(frame, last, _is_playlist(container))
+
+    def _keep(self, frame: av.VideoFrame, last: float | None, may_stall: bool) -> float:
+        """Returns the time of its arrival. `last` is that of the connection's frame before."""
+        with self._lock:
+            now = time.monotonic()
+            if outage := self._outage(now):
+                self._outages.append(outage._replace(end=now))
+            if last is not None:
+                self._intervals.append(now - last)
+            interval = median(self._intervals or [0.0])
+            is_regular = len(self._intervals) == INTERVALS and not may_stall
+            patience = max(LOST_AFTER if is_regular else STALL, 3 * interval)
+            self._newest, self._problem = Arrival(frame, now, interval, now + patience), ""
+        return now
+
+    def _outage(self, now: float) -> Outage | None:
+        if self._newest is None:
+            return Outage(-float("inf"), None, self._problem) if self._problem else None
+        overdue = self._newest.overdue
+        return Outage(overdue, None, self._problem or SILENT) if now > overdue else None
 
 
 def open_address(address: Address) -> Stream | Video:
     """A Video if the address is that of a whole file on a web server."""
-    with open_container(address) as container:
-        is_playlist = container.format.name in ("hls", "dash")
-        is_file = container.duration or ((container.size or 0) > 0 and not is_playlist)
-        if not (is_file and address.url.startswith("http")):
-            first = next(_frames(container), None)
+    with open_container(address, live=True) as container:
+        if not _is_recording(address, container):
+            first = next(_frames(address, _packets(address, container, threading.Event())), None)
             if first is None:
                 raise InputError(f"No picture comes from {address}. Check the camera.")
-            stated = float(video_stream(container).guessed_rate or 0)
-            levels, rate = to_levels(first, address), stated if 0 < stated <= 240 else USUAL_RATE
-            return Stream(address, checked_size(levels.shape, address), rate, depth_of(levels))
+            return Stream(address, checked_size(to_levels(first, address).shape, address))
     return Video(address)
 
 
-def _frames(container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
-    for packet in packets(container):
+def _is_playlist(container: InputContainer) -> bool:
+    return container.format.name in ("hls", "dash")
+
+
+def _is_recording(address: Address, container: InputContainer) -> bool:
+    is_whole = container.duration or ((container.size or 0) > 0 and not _is_playlist(container))
+    return bool(is_whole) and address.url.startswith("http")
+
+
+def _packets(
+    address: Address, container: InputContainer, done: threading.Event
+) -> Generator[av.Packet, None, None]:
+    """The video's, until the connection fails. Sound alone does not keep it open."""
+    video, last = video_stream(container), time.monotonic()
+    for stream in container.streams:
+        if stream is not video:
+            stream.discard = Discard.all
+    with suppress(av.FFmpegError, OSError, HTTPException):
+        for packet in container.demux():
+            if done.is_set():
+                return
+            if packet.stream is video and packet.size:
+                yield packet
+                last = time.monotonic()
+            elif time.monotonic() - last > address.longest_wait:
+                break
+    if time.monotonic() - last > address.longest_wait:
+        raise InputError(f"No picture comes from {address}. Check the camera.")
+
+
+def _frames(address: Address, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
+    """The whole ones. It gives up on packets that hold none for longer than keyframes are apart."""
+    last = time.monotonic()
+    for packet in packets:
         with suppress(av.FFmpegError):
-            yield from (f for f in packet.decode() if isinstance(f, av.VideoFrame) and not f.is_corrupt)
+            for frame in packet.decode():
+                if isinstance(frame, av.VideoFrame) and not frame.is_corrupt:
+                    yield frame
+                    last = time.monotonic()
+        if time.monotonic() - last > 2 * address.longest_wait:
+            raise InputError(f"The pictures of {address} cannot be decoded. Check the camera.")

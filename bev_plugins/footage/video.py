@@ -20,8 +20,10 @@ from ..limits import FRAME_RATES, MOST_SEGMENTS
 from .addresses import Address
 from .clock import REORDERING, fit_clock
 from .decoding import to_image, to_levels
+from .file_names import named_times
 from .packets import Output, PacketIndex
 from .recording import Decoded, Recording, checked_size, depth_samples, of_size
+from .wall_clock import named_start, tagged_start
 
 SEEK_GAIN = 16  # pictures that a seek must save
 SURVEYED = 24  # pictures decoded on opening
@@ -62,6 +64,9 @@ class Video(Recording):
             )
         self.start = min(self._index.start, stamps[0])
         self.times = times + stamps[0] - self.start
+        self.tagged_start = tagged_start(self._index.tags, float(self.times[-1]) + 1 / self.rate)
+        if isinstance(source, Path) and (moments := named_times([source], None, videos=True)):
+            self.named_start = named_start(moments[0], source)
         regular = not self._index.repaired and np.allclose(times, stamps - stamps[0], 0, 0.5 / self.rate)
         self._exact = in_place and (regular or not self._index.reorders)
         levels = to_levels(first, source)

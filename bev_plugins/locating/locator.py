@@ -46,14 +46,16 @@ class Locator(ABC):
         ground = people.ground or self.ground
         positions, kept = ground.confine(people.positions)
         when = {name: getattr(instant, name) for name in ("frame", "time", "duration", "clock")}
-        cameras = people.cameras or self.cameras
+        cameras = people.cameras or tuple(instant.cameras.get(each.name, each) for each in self.cameras)
         placed = replace(people, positions=positions, cameras=cameras, ground=ground, **when)[kept]
         return placed[np.argsort(-placed.scores, kind="stable")]
 
 
 def cameras_for(instant: Instant, cameras: Iterable[Camera]) -> tuple[Camera, ...]:
     """The cameras, rescaled for pictures that have been scaled. Cropped or turned ones are refused."""
-    return tuple(_fitted(camera, instant.images.get(camera.name)) for camera in cameras)
+    return tuple(
+        _fitted(instant.cameras.get(each.name, each), instant.images.get(each.name)) for each in cameras
+    )
 
 
 def _fitted(camera: Camera, image: np.ndarray | None) -> Camera:

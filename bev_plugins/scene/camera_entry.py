@@ -11,12 +11,12 @@ from pydantic import BeforeValidator, SecretStr, ValidationInfo, field_validator
 
 from ..errors import InputError, did_you_mean
 from ..footage import Address, Source
-from ..footage.addresses import SCHEMES
+from ..footage.addresses import SCHEMES, WEBCAM, installed_schemes
 from ..geometry import Calibration, Conventions, Ground
 from ..geometry.calibration.conventions import CHOICES
 from ..geometry.calibration.faults import UNITS, unit_symbol
-from ..geometry.calibration.point_pairs import calibrate_from_points
-from ..geometry.calibration.reading import calibrate_from_files
+from ..geometry.calibration.point_pairs import calibrate_from_points, likely_points_size
+from ..geometry.calibration.reading import calibrate_from_files, likely_size
 from .validation import (
     LIKE_AN_ADDRESS,
     FilePath,
@@ -44,7 +44,12 @@ EITHER = "camera '{}' needs either 'calibration' or 'points'. Give it one."
 
 
 def _source(value: Any, info: ValidationInfo) -> SecretStr | tuple[Path, ...]:
-    value = value.get_secret_value() if isinstance(value, SecretStr) else value
+    is_address = isinstance(value, SecretStr)
+    value = value.get_secret_value() if is_address else value
+    # A folder of images may be named by a number too.
+    is_webcam = isinstance(value, str | int) and WEBCAM.fullmatch(typed := str(value).strip())
+    if is_webcam and (is_address or not typed.isdecimal() or not resolve(typed, info.context).exists()):
+        return SecretStr(typed)
     if isinstance(value, str):
         scheme, found, rest = secret(value, "source").partition("://")
         if found and scheme.lower() in SCHEMES:
@@ -60,7 +65,7 @@ def _recording(value: Any, folder: Path | None) -> Path:
     if suspect.search(typed) and not os.path.exists(os.path.realpath(path)):  # noqa: PTH110 (any text)
         raise Mistake(
             "this source is no file. Correct its path, or start its address with one of "
-            f"{', '.join(f'{scheme}://' for scheme in SCHEMES)}."
+            f"{', '.join(f'{scheme}://' for scheme in installed_schemes())}."
         )
     return path
 
@@ -103,7 +108,7 @@ class CameraEntry(Section):
     """One of a scene file's cameras. It need not be calibrated yet.
 
     Attributes:
-        source: A stream's address, or the paths of a video, a folder or several segments.
+        source: A stream's address, a webcam, or the paths of a video, a folder or several segments.
         offset: Seconds.
         calibrated_size: (W, H), as in the file.
     """
@@ -152,6 +157,21 @@ class CameraEntry(Section):
     def conventions(self) -> Conventions:
         size = self.calibrated_size[::-1] if self.calibrated_size else None
         return Conventions(calibrated_size=size, **{key: getattr(self, key) for key in FILE_KEYS})
+
+    def stand_in(self, ground: Ground) -> Calibration:
+        """The camera at a likely size, for a live one that has given no picture yet.
+
+        What would be a fault may come only from the guess, so it is left until the size is known.
+        """
+        conventions = self.conventions()
+        if stated := conventions.calibrated_size:
+            return self.calibrate(stated, ground)
+        if self.points:
+            size = likely_points_size(self.points)
+        else:
+            size = likely_size(self.name, self.calibration or (), conventions)
+        found = self.model_copy(update={"calibrated_size": size[::-1]}).calibrate(size, ground)
+        return replace(found, fault=None, warnings=()) if found.camera else found
 
     def calibrate(self, size: tuple[int, int], ground: Ground) -> Calibration:
         """The camera for footage of (H, W)."""

@@ -47,18 +47,23 @@ def diagnose(scene: "Scene", has_all_cameras: bool = True) -> list[Finding]:
 
     Without all its cameras, a scene is not blamed for the ground or the time that the others would cover.
     """
+    findings = diagnose_cameras(scene.settled_calibrations, scene.ground)
+    if has_all_cameras and not any(each.fault for each in scene.calibrations.values()):
+        findings += _unseen(list(scene.cameras), scene.ground)  # else the gap is only a symptom
+    findings += _timing(scene, has_all_cameras)
+    return sorted(findings, key=lambda finding: not finding.is_fault)
+
+
+def diagnose_cameras(calibrations: Mapping[str, Calibration], ground: Ground) -> list[Finding]:
+    """What is wrong with each of them, and between them."""
     findings, sound = [], []
-    for calibration in scene.calibrations.values():
+    for calibration in calibrations.values():
         if calibration.fault:
             findings.append(Finding(calibration.fault, True))
         elif camera := calibration.camera:
             sound.append(camera)
-            findings += map(Finding, [*calibration.warnings, *_doubts(camera, scene.ground)])
-    findings += [*_handedness(sound, scene.calibrations), *_same_pose(sound)]
-    if has_all_cameras and len(sound) == len(scene.calibrations):  # else the gap is only a symptom
-        findings += _unseen(sound, scene.ground)
-    findings += _timing(scene, has_all_cameras)
-    return sorted(findings, key=lambda finding: not finding.is_fault)
+            findings += map(Finding, [*calibration.warnings, *_doubts(camera, ground)])
+    return [*findings, *_handedness(sound, calibrations), *_same_pose(sound)]
 
 
 def refuse_faults(scene: "Scene", has_all_cameras: bool) -> None:

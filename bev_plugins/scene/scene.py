@@ -1,13 +1,15 @@
 """A user's site: calibrated cameras, and their footage on one clock."""
 
+import logging
 from collections.abc import Collection, Container, Generator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import InputError
 from ..footage import Footage, Instant
-from ..geometry import Calibration
-from .diagnosis import refuse_faults
+from ..geometry import Calibration, Camera
+from .diagnosis import diagnose_cameras, refuse_faults
 from .scene_file import DEFAULT_LABELS, SceneFile, scene_path
 
 
@@ -16,7 +18,7 @@ class Scene:
 
     Attributes:
         labels: The label file, which need not exist yet.
-        cameras: Sorted by name.
+        cameras: Sorted by name. That of a live camera with no size yet is a stand-in, until it joins.
         zones: By name, (P, 2) polygons in metres.
         calibrations: By name, each camera with its residuals and faults.
         tracker: The arguments of `PointTracker` that the scene file gives.
@@ -29,9 +31,19 @@ class Scene:
         self.labels = file.labels or path.absolute().with_name(DEFAULT_LABELS)
         self.zones = {name: np.array(corners) for name, corners in file.zones.items()}
         self.tracker: dict[str, float] = file.tracker.model_dump(exclude_none=True)
-        self.calibrations = calibrations
-        self.cameras = tuple(each.camera for each in calibrations.values() if each.camera)
-        self.fps, self.spans = footage.fps, footage.spans
+        self.calibrations, self._entries = dict(calibrations), {each.name: each for each in file.cameras}
+        self.fps, self.spans, footage.calibrate = footage.fps, footage.spans, self._join
+
+    @property
+    def cameras(self) -> tuple[Camera, ...]:
+        return tuple(each.camera for each in self.calibrations.values() if each.camera)
+
+    @property
+    def settled_calibrations(self) -> dict[str, Calibration]:
+        """All but the stand-ins, which are judged when their cameras join."""
+        return {
+            name: each for name, each in self.calibrations.items() if name in self.footage.sizes or each.fault
+        }
 
     @property
     def frames(self) -> Sequence[int]:
@@ -43,6 +55,19 @@ class Scene:
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         return self.footage.image_paths(frames)
 
+    def _join(self, name: str, size: tuple[int, int]) -> Camera:
+        """Calibrates a late camera for its (H, W). It is refused for what would have been a fault before."""
+        found = self._entries[name].calibrate(size, self.ground)
+        told = diagnose_cameras(self.settled_calibrations, self.ground)
+        findings = diagnose_cameras(self.settled_calibrations | {name: found}, self.ground)
+        if fault := next((each for each in findings if each.is_fault), None):
+            raise InputError(fault.text)
+        for finding in findings:
+            if finding not in told:
+                logging.getLogger("bev_plugins").warning(f"{self.path}: {finding.text}")
+        self.calibrations[name] = found
+        return found.checked_camera()
+
 
 def read_scene(
     path: str | Path, names: Collection[str] | None = None, lenient: bool = False, checked: bool = True
@@ -52,16 +77,19 @@ def read_scene(
     Args:
         names: Keeps only these cameras. Frames keep their numbers.
         lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
+            Live cameras join when they can, even if none is up yet.
         checked: Refuses what `check` calls a fault of the cameras, the ground or the timing.
     """
     file = SceneFile.load(path)
     ground, footage = file.require_calibration(), file.open_footage(names, lenient)
     calibrations = {
         each.name: each.calibrate(footage.sizes[each.name], ground)
-        for each in sorted(file.cameras, key=lambda each: each.name)
         if each.name in footage.sizes
+        else each.stand_in(ground)
+        for each in sorted(file.cameras, key=lambda each: each.name)
+        if each.name in footage.names
     }
     scene = Scene(scene_path(path), file, calibrations, footage)
     if checked:
-        refuse_faults(scene, has_all_cameras=len(calibrations) == len(file.cameras))
+        refuse_faults(scene, has_all_cameras=len(footage.sizes) == len(file.cameras))
     return scene

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -19,6 +20,7 @@ from ..footage import Footage, Source, open_footage
 from ..geometry import Ground
 from ..limits import FRAME_RATES, GROUND_SIDES, LONGEST_SCENE_FILE, MOST_CAMERAS
 from .camera_entry import EITHER, CameraEntry
+from .moments import moment
 from .validation import (
     FilePath,
     Mistake,
@@ -145,6 +147,7 @@ class SceneFile(Section):
     version: Annotated[int, parsed(number)] | None = None
     ground: Annotated[Ground, BeforeValidator(_ground)] | None = None
     fps: Annotated[float, parsed(_fps)] | None = None
+    start: Annotated[datetime, parsed(moment)] | None = None
     labels: FilePath | None = None
     cameras: Annotated[tuple[CameraEntry, ...], parsed(_cameras)]
     zones: Annotated[dict[str, Polygon], parsed(_zones)] = Field(default_factory=dict)
@@ -251,7 +254,7 @@ class SceneFile(Section):
         names = [unicodedata.normalize("NFC", name) for name in names or ()]  # as the cameras have them
         require_cameras(names, sources, owner)
         try:
-            return open_footage(sources, self.fps, names, lenient)
+            return open_footage(sources, self.fps, names, lenient, self.start)
         except InputError as error:
             raise InputError(f"{owner}: {error}") from None
 

@@ -8,6 +8,7 @@ import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,9 @@ class Editor:
             if isinstance(path := _single(new), Path) and old is not None:
                 kept = os.path.realpath(resolve(node.value.strip(), self.folder)) == os.path.realpath(path)
             else:
-                kept = old == new and not (isinstance(new, tuple) and isinstance(new[0], Path))
+                # Equal moments in different zones are written differently.
+                kept = old == new and str(old) == str(new) if isinstance(new, datetime) else old == new
+                kept = kept and not (isinstance(new, tuple) and isinstance(new[0], Path))
             return None if kept else _flow(new, self.folder, node.style)
         if node.value and isinstance(node, yaml.MappingNode) and isinstance(new, dict):
             return self._edit_mapping(node, old or {}, new)
@@ -175,6 +178,8 @@ def _flow(value: Any, folder: Path, style: str | None = None) -> str:
             return "{" + ", ".join(_entry(key, each, folder) for key, each in value.items()) + "}"
         case tuple():
             return "[" + ", ".join(_flow(each, folder) for each in value) + "]"
+        case datetime():
+            return str(value)
         case SecretStr():
             value = value.get_secret_value()
         case Path() as path:
@@ -194,4 +199,4 @@ def _relative(path: Path, folder: Path) -> str:
     if path.parts[:2] != folder.parts[:2]:
         return path.as_posix()
     typed = Path(os.path.relpath(path, folder)).as_posix()
-    return f"./{typed}" if typed.startswith(("~", "null")) else typed
+    return f"./{typed}" if typed.startswith(("~", "null")) or typed.isdecimal() else typed

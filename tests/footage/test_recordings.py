@@ -117,7 +117,7 @@ def test_a_turned_video_is_read_as_a_player_shows_it(tmp_path, degrees, mirrored
     assert video.open_video(tmp_path / "turned.mp4").size == turned.shape[:2]
 
 
-def test_a_camera_that_ends_or_is_damaged_is_reported_once(tmp_path, caplog):
+def test_a_camera_that_ends_or_is_damaged_is_reported(tmp_path, caplog):
     write_video(tmp_path / "short.mp4", 5)
     write_folder(tmp_path / "images", range(40))
     for frame in (0, 7):
@@ -139,9 +139,15 @@ def test_a_camera_that_ends_or_is_damaged_is_reported_once(tmp_path, caplog):
     assert having["short"] == list(range(5))
     assert having["images"] == [frame for frame in range(40) if frame not in (0, 7)]
     assert having["hurt"] == [*range(13), *range(24, 40)]
-    assert sorted(message.split("'")[1] for message in caplog.messages if "carry on" in message) == sorted(
-        sources
-    )
+    caplog.clear()
+    assert [event[:3] for instant in scene.instants() for event in instant.events] == [
+        (0, "gone", "lost"),
+        *[(0, "images", "lost"), (0.1, "images", "recovered")],
+        (0.5, "short", "ended"),
+        *[(0.7, "images", "lost"), (0.8, "images", "recovered")],
+        *[(1.3, "hurt", "lost"), (2.4, "hurt", "recovered")],
+    ]
+    assert len(caplog.messages) == 7  # 'gone' was logged on opening
 
 
 def test_a_cut_off_video_gives_what_it_has(tmp_path):

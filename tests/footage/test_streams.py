@@ -1,128 +1,306 @@
-"""Against a camera that the test serves on the loopback interface."""
+"""Against cameras that the tests serve on the loopback interface."""
 
+import gc
+import socket
 import threading
+import time
 import traceback
-from collections import defaultdict
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
-import cv2
+import av
+import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
-from bev_plugins.footage import addresses, playback, stream
+from bev_plugins.footage import addresses, live, pacing, stream
 from bev_plugins.frames import FrameRanges
-from bev_plugins.scene import read_scene
-from tests.recordings import number_of, picture, scene_of, shown, write_video
+from bev_plugins.locating.locator import cameras_for
+from bev_plugins.scene import SceneFile, read_scene
+from tests.cameras import PASSWORD, NetworkCamera
+from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_video
 
-SECRET = "hunter2"
+PATIENCE = 60  # seconds
+COUNTING = [picture(number) for number in range(100)]
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        name = self.path.strip("/").partition("?")[0]
-        if name == "silent":
-            self.server.done.wait()
-        elif name == "a.mkv":
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(self.server.file)))
-            self.end_headers()
-            with suppress(OSError):
-                self.wfile.write(self.server.file)
-        elif name in self.server.live:
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-            self.end_headers()
-            with suppress(OSError):
-                while name in self.server.live and not self.server.done.wait(0.01):
-                    data = cv2.imencode(".jpg", picture(self.server.number))[1].tobytes()
-                    head = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(data)
-                    self.wfile.write(head + data + b"\r\n")
-                    self.server.sent[name].release()
-        else:
-            self.send_error(401)
-
-    def log_message(self, *arguments):
-        pass
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(stream, "RETRY", 0.02)
+    monkeypatch.setattr(stream, "LOST_AFTER", 0.3)
+    monkeypatch.setattr(live, "UNSEEN_INTERVAL", 0.05)
+    monkeypatch.setattr(pacing, "FIRST_SEGMENT", 0.1)
 
 
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(stream, "RETRY", 0.05)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.live, server.number, server.done = {"a", "b"}, 1, threading.Event()
-        server.sent = defaultdict(lambda: threading.Semaphore(0))  # a count for each camera
-        server.url = f"http://admin:{SECRET}@127.0.0.1:{server.server_port}/{{}}?token={SECRET}".format
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.done.set()
-        server.shutdown()
+def stack():
+    with ExitStack() as stack:
+        yield stack
 
 
-def until(instants, wanted):
-    """The first instant whose pictures' numbers are `wanted`."""
-    for _, instant in zip(range(1000), instants, strict=False):
-        if {name: number_of(image) for name, image in instant.images.items()} == wanted:
-            return instant
-    pytest.fail(f"{wanted} never came")
+@pytest.fixture
+def camera(stack):
+    def start(protocol="mjpeg", pictures=COUNTING, rate=50, group=5):
+        return stack.enter_context(NetworkCamera(protocol, pictures, rate, group=group))
+
+    return start
 
 
-def test_live_cameras_drop_out_reconnect_and_end(tmp_path, server, caplog, capfd, monkeypatch):
-    scene = read_scene(scene_of(tmp_path, {"a": server.url("a"), "b": server.url("b")}))
-    assert scene.spans == {}
+@pytest.fixture
+def web(tmp_path, stack):
+    """The address of a server with the files of `tmp_path`."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=stack.enter_context(server).serve_forever, args=(0.01,), daemon=True).start()
+    stack.callback(server.shutdown)
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+class Run:
+    """A scene's instants as `predict` gets them, and the events so far."""
+
+    def __init__(self, stack, folder, urls, size=SIZE):
+        self.scene, self.events = read_scene(scene_of(folder, urls, size), lenient=True), []
+        self.instants = stack.enter_context(closing(self.scene.footage.instants(unseen=True)))
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        for instant in self.instants:
+            self.events += instant.events
+            if condition(instant):
+                return instant
+            assert time.monotonic() < deadline, self.events
+        pytest.fail("The footage has ended.")
+
+    def showing(self, *names):
+        return self.until(lambda instant: set(instant.images) == set(names))
+
+    def words(self, name):
+        return [each.event for each in self.events if each.camera == name]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def watcher_of(name):
+    return next(each for each in threading.enumerate()[::-1] if each.name.endswith(f"camera '{name}'"))
+
+
+@pytest.mark.parametrize("protocol", ["rtsp", "mjpeg", "hls"])
+def test_a_late_camera_joins_and_outlives_an_outage_and_a_new_size(
+    protocol, tmp_path, stack, camera, caplog, capfd, monkeypatch
+):
+    monkeypatch.setattr(stream, "STALL", 0.5)
+    (served := camera(protocol)).stop()
+    run = Run(stack, tmp_path, {"a": served.url})
+    assert (run.scene.fps, run.scene.spans, run.scene.footage.start) == (25, {}, None)
+    assert "refused" in run.showing().events[0].detail
+    served.start()
+    first = run.showing("a")
+    assert run.words("a") == ["lost", "recovered"]
+    assert first.clock == run.scene.footage.start + timedelta(seconds=first.time) and not first.origins
+    (joined,), (known,) = cameras_for(first, run.scene.cameras), read_scene(tmp_path).cameras
+    assert joined.to_dict() == known.to_dict()
+
+    served.stop()
+    run.showing()
+    served.start()
+    run.showing("a")
+    served.show([picture(77)] * 5, (96, 128))
+    last = run.until(
+        lambda instant: (
+            instant.images and number_of(instant.images["a"]) == 77 and "resized" in run.words("a")
+        )
+    )
+    assert last.images["a"].shape == (*SIZE, 3)
+    assert run.words("a")[:4] == ["lost", "recovered"] * 2 and run.words("a").count("resized") == 1
+    assert [each.time for each in run.events] == sorted(each.time for each in run.events)
+    assert all(f"{each.event}. {each.detail}" in caplog.text for each in run.events)
+    assert PASSWORD not in caplog.text + "".join(capfd.readouterr()) + repr(vars(run.scene)) + str(run.events)
+
+
+def test_a_slow_caller_loses_frames_but_no_events(tmp_path, stack, camera):
+    one, other = camera(), camera()
+    run = Run(stack, tmp_path, {"a": one.url, "b": other.url})
+    first, watcher = run.showing("a", "b"), watcher_of("b")
+    other.stop()
+    wait_for(lambda: watcher._outage(time.monotonic()))
+    other.start()
+    wait_for(lambda: not watcher._outage(time.monotonic()))
+    later = next(run.instants)
+    assert later.frame >= first.frame + 7
+    assert [each.event for each in later.events if each.camera == "b"][:2] == ["lost", "recovered"]
+
+
+@pytest.mark.parametrize("protocol", ["rtsp", "mjpeg"])
+def test_a_camera_that_hangs_is_connected_to_again(protocol, tmp_path, stack, camera, monkeypatch):
+    served = camera(protocol)
+    run = Run(stack, tmp_path, {"a": served.url})
+    monkeypatch.setattr(addresses, "TIMEOUT", 0.5)
+    run.showing("a")
+    served.hung, before = True, served.connections
+    run.until(lambda instant: served.connections > before and not instant.images)
+    served.hung = False
+    run.showing("a")
+    assert run.words("a")[-2:] == ["lost", "recovered"]
+
+
+def test_hls_plays_its_segments_picture_by_picture(tmp_path, stack, camera):
+    served, numbers = camera("hls", rate=20, group=10), []
+    run = Run(stack, tmp_path, {"a": served.url})
+    run.until(
+        lambda each: (
+            numbers.extend(map(number_of, each.images.values())) or len({n % 10 for n in numbers}) > 7
+        )
+    )
+    assert (np.diff(numbers) % 100 < 50).all()
+
+
+def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, monkeypatch):
+    served = camera("hls")
+    served.hung = True
+    run = Run(stack, tmp_path, {"a": served.url})
+    monkeypatch.setattr(addresses, "TIMEOUT", 0.2)
+    assert not next(run.instants).images
+
+
+def test_a_slow_camera_is_not_lost_and_its_repeats_are_marked(tmp_path, stack, camera):
+    slow, fast, seen = camera(rate=2), camera(), []  # slower than LOST_AFTER
+    run = Run(stack, tmp_path, {"slow": slow.url, "fast": fast.url})
+
+    def has_enough(instant):
+        if "slow" in instant.images:
+            seen.append((number_of(instant.images["slow"]), "slow" in instant.repeated))
+        return len(dict(seen)) > 2 and any(repeated for _, repeated in seen)
+
+    run.until(has_enough)
+    assert not run.words("slow")
+    assert all(repeated == (number == before) for (before, _), (number, repeated) in pairwise(seen))
+
+
+def test_a_run_that_carries_on_counts_on_even_if_the_clock_is_behind(tmp_path, camera):
+    footage = read_scene(scene_of(tmp_path, {"a": camera().url})).footage
     with pytest.raises(InputError, match="live stream"):
-        len(scene.frames)
-    instants = scene.instants()
-    first = until(instants, {"a": 1, "b": 1})
-    server.number = 2
-    server.sent.clear()
-    assert all(server.sent["a"].acquire(timeout=30) for _ in range(41))  # at least 10 ms apart
-    assert next(instants).frame >= first.frame + 9  # a slow caller loses frames, and does not lag
-    server.live = {"a"}
-    until(instants, {"a": 2})
-    server.live, server.number = {"a", "b"}, 3
-    until(instants, {"a": 3, "b": 3})
-    assert sum("'b' has no picture" in message for message in caplog.messages) == 1
-    server.live = set()
-    monkeypatch.setattr(playback, "PATIENCE", 0.3)
-    list(instants)
-    assert "the footage ends" in caplog.text
-    assert SECRET not in caplog.text + "".join(capfd.readouterr()) + repr(vars(scene))
+        len(footage.frames)
+    for hours, least in [(1, 90_000), (-1, 501)]:
+        footage.start = start = datetime.now(UTC) - timedelta(hours=hours)
+        before, instant = datetime.now(UTC), next(footage.instants(after=500))
+        assert least <= instant.frame < least + 25 * PATIENCE and footage.start == start
+        assert before - timedelta(seconds=0.1) < instant.clock < datetime.now(UTC) + timedelta(seconds=0.1)
 
 
-def test_a_live_scene_stops_after_the_frames_asked_for(tmp_path, server):
-    found = shown(read_scene(scene_of(tmp_path, {"a": server.url("a")})), FrameRanges.parse("0:6:2"))
-    assert found
-    assert set(found) <= {0, 2, 4}
+def test_a_live_scene_stops_after_the_frames_asked_for_each_time(tmp_path, camera):
+    scene = read_scene(scene_of(tmp_path, {"a": camera().url}))
+    for _ in range(2):
+        found = shown(scene, FrameRanges.parse("0:6:2"))
+        assert found and set(found) <= {0, 2, 4}
 
 
-def test_a_file_on_a_web_server_is_read_whole(tmp_path, server):
-    server.file = write_video(tmp_path / "a.mkv", 80).read_bytes()
-    scene = read_scene(scene_of(tmp_path, {"a": server.url("a.mkv"), "b": "a.mkv"}))
+def test_a_late_camera_that_its_calibration_does_not_fit_is_left_out(tmp_path, stack, camera):
+    (served := camera()).stop()
+    served.show(size=(64, 48))
+    run = Run(stack, tmp_path, {"a": {"source": served.url, "calibrated_size": [640, 480]}}, (480, 640))
+    served.start()
+    run.until(lambda _: "other proportions" in str(run.events))
+    served.show(size=(240, 320))
+    assert run.showing("a").cameras["a"].size == (240, 320)
+
+
+def test_reconnecting_leaks_no_threads_or_containers(tmp_path, stack, camera, monkeypatch):
+    served = camera()
+    monkeypatch.setattr(stream, "RETRY", 0)
+    monkeypatch.setattr(served, "_taken", lambda _: [(0, served._encoded[0])] * 3)  # and hangs up
+    run = Run(stack, tmp_path, {"a": served.url})
+    run.showing("a")
+    threads, before = threading.active_count(), served.connections
+    run.until(lambda _: served.connections > before + 200)
+    watcher = watcher_of("a")
+    run.instants.close()
+    watcher.join(PATIENCE)
+    wait_for(lambda: threading.active_count() < threads)
+    gc.collect()
+    assert sum(type(each) is av.container.InputContainer for each in gc.get_objects()) < 10
+
+
+@pytest.mark.parametrize("typed", [0, "/dev/video0", "v4l2:///dev/video0"])
+def test_a_webcam_is_a_live_source(typed, tmp_path, stack, monkeypatch):
+    def synthetic(device, mode, form, **options):
+        assert (device, form) == ("/dev/video0", "v4l2")
+        return real_open("color=red:size=64x48,format=yuyv422,realtime", mode, "lavfi")
+
+    real_open = av.open
+    monkeypatch.setattr(av, "open", synthetic)
+    image = Run(stack, tmp_path, {"a": typed}).showing("a").images["a"]
+    assert np.allclose(image, [255, 0, 0], atol=3)
+    assert SceneFile.load(SceneFile.load(tmp_path).save(tmp_path / "b.yaml")).sources()["a"].location.device
+
+
+def test_a_folder_named_like_a_webcam_is_a_folder(tmp_path):
+    write_video(tmp_path / "a.mp4", 2)
+    (tmp_path / "0").mkdir()
+    (tmp_path / "a.mp4").rename(tmp_path / "0" / "a.mp4")
+    assert len(read_scene(scene_of(tmp_path, {"a": 0})).frames) == 2
+
+
+def test_only_installed_protocols_are_offered(tmp_path, monkeypatch):
+    monkeypatch.setattr(addresses, "SCHEMES", ("rtsp", "nosuch", "http"))
+    assert addresses.installed_schemes.__wrapped__() == ("rtsp", "http")
+    monkeypatch.undo()
+    with pytest.raises(InputError, match=r"lacks its protocol.*one of rtsp, "):
+        addresses.open_container(addresses.Address("a", "nosuch://127.0.0.1"))
+
+
+def test_a_file_on_a_web_server_is_read_whole(tmp_path, web):
+    write_video(tmp_path / "a.mkv", 80)
+    scene = read_scene(scene_of(tmp_path, {"a": f"{web}/a.mkv", "b": "a.mkv"}))
     assert shown(scene) == {n: {"a": n, "b": n} for n in range(80)}
     assert shown(scene, {70}) == {70: {"a": 70, "b": 70}}
     with pytest.raises(InputError, match="is a stream"):
         scene.image_paths([0])
 
 
-def test_live_and_recorded_cameras_do_not_mix(tmp_path, server):
+def test_an_ended_playlist_among_live_cameras_is_a_camera_that_is_off(tmp_path, stack, camera, web):
+    write_video(tmp_path / "a.m3u8", 10)
+    run = Run(stack, tmp_path, {"a": f"{web}/a.m3u8", "b": camera().url})
+    run.showing("b")
+    assert "finished recording" in run.events[0].detail
+
+
+def test_live_and_recorded_cameras_do_not_mix(tmp_path, camera):
     write_video(tmp_path / "b.mp4", 3)
     with pytest.raises(InputError, match="'a' is live"):
-        read_scene(scene_of(tmp_path, {"a": server.url("a"), "b": "b.mp4"}))
+        read_scene(scene_of(tmp_path, {"a": camera().url, "b": "b.mp4"}))
 
 
-@pytest.mark.parametrize("scheme", ["http", "rtsp"])
-@pytest.mark.parametrize("name", ["locked", "silent"])
-def test_a_camera_that_fails_is_left_out_and_keeps_its_secret(
-    tmp_path, server, scheme, name, caplog, capfd, monkeypatch
+@pytest.mark.parametrize("protocol", ["mjpeg", "rtsp"])
+@pytest.mark.parametrize("cause", ["401", "404", "no answer"])
+def test_a_camera_that_fails_says_why_and_keeps_its_secret(
+    tmp_path, stack, camera, protocol, cause, caplog, capfd, monkeypatch
 ):
-    monkeypatch.setattr(addresses, "TIMEOUT", 0.3)
+    served = camera(protocol)
+    url = served.url.replace(
+        *{"401": (PASSWORD, PASSWORD + "x"), "404": ("/live", f"/{PASSWORD}")}.get(cause, ("", ""))
+    )
+    if cause == "no answer":
+        monkeypatch.setattr(addresses, "TIMEOUT", 0.1)
+        silent = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        url = url.replace(str(served.port), str(silent.getsockname()[1]))
+    monkeypatch.setattr(live, "STALE", 0)
+    assert cause in Run(stack, tmp_path, {"a": url}).showing().events[0].detail
+    caplog.clear()
     write_video(tmp_path / "b.mp4", 3)
-    path = scene_of(tmp_path, {"a": server.url(name).replace("http", scheme), "b": "b.mp4"}, fps=10)
-    with pytest.raises(InputError, match="Cannot open the stream of camera 'a'") as caught:
+    path = scene_of(tmp_path, {"a": url, "b": "b.mp4"}, fps=10)
+    with pytest.raises(InputError, match=f"Cannot open the stream of camera 'a'.*{cause}") as caught:
         read_scene(path)
     assert shown(read_scene(path, lenient=True)) == {n: {"b": n} for n in range(3)}
     assert len(caplog.messages) == 1
-    told = "".join([*traceback.format_exception(caught.value), caplog.text, *capfd.readouterr()])
-    assert SECRET not in told
+    assert PASSWORD not in "".join(
+        [*traceback.format_exception(caught.value), caplog.text, *capfd.readouterr()]
+    )

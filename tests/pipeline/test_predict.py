@@ -110,7 +110,7 @@ def test_a_warning_does_not_share_the_progress_bar_s_line(model, site, tmp_path,
     run("predict", model, late, "--out", tmp_path, "--frames", ":3")
     lines = capsys.readouterr().err.splitlines()
     assert any(line.startswith("Predicting") for line in lines)
-    assert sum(line.startswith("Camera 'C2' has no picture") for line in lines) == 1
+    assert sum(line.startswith("Camera 'C2' at 0.0 s: lost") for line in lines) == 1
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -15,6 +15,7 @@ Size = tuple[int, int]  # (H, W)
 
 SCALES = (1 / 6, 1 / 4, 1 / 3, 2 / 5, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 3 / 2, 2, 3, 4)
 STRETCHED_SIZES = ((288, 352), (480, 640), (480, 704), (576, 704), (720, 1280), (1080, 1920))  # substreams
+USUAL_SIZES = ((288, 352), (360, 640), (480, 640), (576, 768), (720, 1280), (1080, 1920), (2160, 3840))
 STRETCH_PENALTY = 2.0  # misfit, as a stretched picture is the rarer mistake
 SAME_SHAPE = 0.015  # proportions may differ by this share, as when a side is rounded to a multiple of 8
 EDGE = 0.02  # the share of a side by which a pixel on the edge may be outside
@@ -29,6 +30,12 @@ def resize_pixels(pixels: np.ndarray, old: Size, new: Size) -> np.ndarray:
 
 def scaled_sizes(size: Size) -> list[Size]:
     return [(max(1, round(size[0] * scale)), max(1, round(size[1] * scale))) for scale in SCALES]
+
+
+def size_around(pixels: np.ndarray) -> Size:
+    """The smallest usual size that holds (N, 2) pixels, or the largest."""
+    reach = pixels.max(0, initial=0) / (1 + EDGE)
+    return next((size for size in USUAL_SIZES if (reach <= size[::-1]).all()), USUAL_SIZES[-1])
 
 
 def stretch(old: Size, new: Size) -> float:

@@ -12,7 +12,15 @@ from ..camera import Camera
 from ..ground import Ground
 from ..pose import height_and_pitch
 from .faults import STEEP, UNITS, camera_fault
-from .picture_size import EDGE, Size, judge_size, may_be_cropped, other_proportions, resize_pixels
+from .picture_size import (
+    EDGE,
+    Size,
+    judge_size,
+    may_be_cropped,
+    other_proportions,
+    resize_pixels,
+    size_around,
+)
 from .resection import (
     NO_PERSPECTIVE,
     Resection,
@@ -69,6 +77,11 @@ def calibrate_from_points(
     if found.fault or found.camera is None:
         return found
     return replace(found, fault=camera_fault(found.camera, ground, unit or 1.0))
+
+
+def likely_points_size(path: Path) -> Size:
+    """The (H, W) that a table's pixels were picked in, if they are spread across the picture."""
+    return size_around(read_point_pairs(path, None)[0])
 
 
 def fit_point_pairs(

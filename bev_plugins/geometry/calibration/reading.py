@@ -21,6 +21,7 @@ from .rigs import choose_camera
 from .tsai import TSAI_UNIT, tsai_camera, tsai_values
 
 NEAR_ZERO = 0.1  # sides of the picture; a principal point within this is counted from the middle
+COMMONEST_SIZE = 1080, 1920
 
 
 def read_calibration(
@@ -71,6 +72,22 @@ def calibrate_from_files(
         camera = _rescaled(replace(camera, size=conventions.calibrated_size or camera.size), size, paths[0])
         return choose_reading(list(pose_readings(camera, pose, conventions, 1.0)), ground, unit, paths[0])
     return _calibrate(name, size, parameters, unit or 1.0, conventions, ground)
+
+
+def likely_size(name: str, paths: Sequence[Path], conventions: Conventions) -> Size:
+    """The (H, W) that the files state, or else that of a picture around their principal point."""
+    parameters = choose_camera(read_parameters(paths), name, conventions.calibration_name)
+    if find(parameters, "kappa1"):
+        return tsai_camera(name, tsai_values(parameters)).size
+    pose = read_pose(parameters)
+    is_bare = len(parameters) == 1 and not parameters[0].keys
+    cam2img = (
+        pose.cam2img if pose and pose.cam2img is not None else None if is_bare else read_cam2img(parameters)
+    )
+    point = None if cam2img is None or cam2img[:2, 2].min() < NEAR_ZERO * cam2img[0, 0] else cam2img[:2, 2]
+    source = find(parameters, "camera_matrix") or (pose.source if pose else parameters[0])
+    around = COMMONEST_SIZE if point is None else (round(2 * point[1]), round(2 * point[0]))
+    return read_size(parameters, source, point) or around
 
 
 def _calibrate(

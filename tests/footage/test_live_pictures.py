@@ -1,0 +1,58 @@
+"""When a playlist's pictures are played, and how pictures of a new size are framed."""
+
+import cv2
+import numpy as np
+import pytest
+
+from bev_plugins.footage.framing import Framing
+from bev_plugins.footage.pacing import LONGEST_DELAY, Schedule
+from bev_plugins.scene import SceneFile
+from tests.helpers import CHECKOUT
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_segments_play_evenly_and_the_lag_of_a_stall_is_made_up(seed):
+    random, schedule = np.random.default_rng(seed), Schedule()
+    taken = np.arange(3000) / 10
+    arrivals = (taken // 2 + 1) * 2 + random.uniform(0, 0.3, 150).repeat(20)
+    arrivals[(arrivals > 100) & (arrivals < 112)] = 112
+    stamps = taken * random.uniform(0.999, 1.001) + 5000 * (taken > 50) - 9000 * (taken > 200)
+    due = np.array([schedule.due(*each) for each in zip(stamps, arrivals, strict=True)])
+    assert (due >= arrivals - 1e-9).all() and (due <= arrivals + LONGEST_DELAY).all()
+    assert np.mean(abs(np.diff(due) - 0.1) < 0.01) > 0.98
+    assert (due - taken)[(taken < 95) | (taken > 150)].max() < 2.4
+
+
+@pytest.fixture(scope="module")
+def views():
+    """Two pictures of one rendered camera with people elsewhere, and one of another."""
+    first, *_, last = SceneFile.load(CHECKOUT / "data/example").open_footage().instants({0, 20})
+    images = first.images["C1"], last.images["C1"], last.images["C2"]
+    return [cv2.resize(each, (640, 360)) for each in images]
+
+
+@pytest.mark.parametrize(
+    ("way", "change"),
+    [
+        ("rescaled", lambda image: cv2.resize(image, (1280, 720))),
+        ("rescaled", lambda image: cv2.resize(image, (704, 576))),
+        ("rescaled", lambda image: cv2.resize(image, (640, 480))),
+        ("padded", lambda image: cv2.resize(image[:, 80:560], (640, 480))),
+        ("trimmed", lambda image: np.pad(image, ((60, 60), (0, 0), (0, 0)))),
+    ],
+)
+def test_a_new_size_puts_each_thing_back_where_it_was(views, way, change):
+    framing = Framing((360, 640))
+    assert framing.fit(views[0], 0) is views[0]
+    fitted = framing.fit(change(views[1]), 1)
+    assert framing.way == way
+    assert cv2.absdiff(fitted, views[1])[:, 85:555].mean() < 1.5
+
+
+def test_other_proportions_are_not_used_until_they_show_the_same_view(views):
+    framing = Framing((360, 640))
+    framing.fit(views[0], 0)
+    assert framing.fit(np.rot90(views[1]).copy(), 1) is None
+    assert framing.fit(cv2.resize(views[2], (640, 480)), 2) is None
+    assert framing.fit(cv2.resize(views[1], (640, 480)), 4) is not None
+    assert Framing((360, 640)).fit(cv2.resize(views[1], (704, 576)), 0) is not None  # always squeezed
