@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
-from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from .footage import CameraEvent
 from .frames import FrameRanges
 from .geometry import Camera
 from .inferencer import DETECTOR, BEVInferencer
+from .locating import Locator
 from .outputs.camera_events import NOT_RUNNING
 from .outputs.folder import PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
 from .outputs.folder_writer import CHECKPOINT_PERIOD, FolderWriter
@@ -111,6 +111,8 @@ class Prediction:
             folder.set_aside()
         record, remains = self._earlier or self._begin(first)
         with FolderWriter(folder, record, remains, self.scene, self._settings) as writer:
+            if not self._settings.live:
+                writer.redraw(self._command.frames, self._rate)
             told = map(writer.add, chain([] if first is None else [first], coming))
             count = write(told, [self._keeping_locator_state(), *further])
         if not self._settings.live and size_of(folder.path / VIDEO):
@@ -137,8 +139,12 @@ class Prediction:
             )
         remains = Remains(folder, record)
         footage.start, footage.fps = record.start, record.fps
-        if state := load_arrays(folder.locator_state):
-            self._inferencer.locator.restore(state)
+        state = load_arrays(folder.locator_state)
+        for prefix, locator in self._locators().items():
+            if own := {
+                key.removeprefix(prefix): each for key, each in state.items() if key.startswith(prefix)
+            }:
+                locator.restore(own)
         if not folder.is_finished:
             logging.getLogger("bev_plugins").warning(
                 f"Carrying on in {folder.path} after frame {remains.after}."
@@ -149,11 +155,16 @@ class Prediction:
         """An unseen instant where a live run stopped."""
         frame = min(remains.after + 1, first.frame - 1)
         event = CameraEvent(frame / record.fps, "", "unseen", NOT_RUNNING)
-        clock = record.start and record.start + timedelta(seconds=event.time)
+        clock = record.clock(event.time)
         people = replace(
             first.people[:0], frame=frame, time=event.time, duration=0.0, seen=False, clock=clock
         )
         return Result(people, {}, (event,))
+
+    def _locators(self) -> dict[str, Locator]:
+        """Those whose state is kept. A live site's locator learns afresh, as its calibration may change."""
+        health = self._inferencer.locator
+        return {"health:": health} | ({} if self._settings.live else {"locator:": health.inner})
 
     @contextmanager
     def _keeping_locator_state(self) -> Iterator[Callable[[Result], None]]:
@@ -163,7 +174,9 @@ class Prediction:
         def save(result: Result | None = None) -> None:
             nonlocal saved
             if result is None or result.events or time.monotonic() - saved > CHECKPOINT_PERIOD:
-                save_arrays(self._folder.locator_state, self._inferencer.locator.state())
+                states = {prefix: locator.state() for prefix, locator in self._locators().items()}
+                arrays = {prefix + key: each for prefix in states for key, each in states[prefix].items()}
+                save_arrays(self._folder.locator_state, arrays)
                 saved = time.monotonic()
 
         yield save

@@ -4,24 +4,23 @@ import csv
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from ..footage import CameraEvent
 from ..pipeline import Result
-from .cells import clock_cell, text_cell
+from .cells import Clock, clock_cell, text_cell
 
 EVENTS, EVENTS_HEADER = "camera_events.csv", "time,camera,event,clock,detail\n"
 GOOD_NEWS, NOTICES = ("recovered", "seen"), ("resized", "misfit")  # every other event is a fault
 NOT_RUNNING = "The prediction was not running."  # why the site is unseen before a restart
 
 
-def event_rows(events: Iterable[CameraEvent], start: datetime | None) -> str:
+def event_rows(events: Iterable[CameraEvent], clock: Clock | None) -> str:
     def cell(text: str) -> str:
         return text and text_cell(text)
 
     return "".join(
-        f"{time:.3f},{cell(camera)},{event},{clock_cell(start, time)},{cell(' '.join(detail.split()))}\n"
+        f"{time:.3f},{cell(camera)},{event},{clock_cell(clock, time)},{cell(' '.join(detail.split()))}\n"
         for time, camera, event, detail in events
     )
 
@@ -32,6 +31,7 @@ class EventHistory:
     Attributes:
         size: The bytes of the whole rows that it had.
         faults: By camera, or "" for the site, those that have not ended.
+        seen_again: The seconds, to three decimals, at which the site's unseen stretches ended.
         time: That of the latest event, in seconds.
     """
 
@@ -40,7 +40,9 @@ class EventHistory:
         self.size, self.time = content.rfind(b"\n") + 1, float("-inf")
         self.faults: dict[str, CameraEvent] = {}
         self._recent: deque[tuple[float, str, str]] = deque(maxlen=200)
-        self._note(_parse(content[: self.size]) if self.size else standing)
+        told = list(_parse(content[: self.size]) if self.size else standing)
+        self._note(told)
+        self.seen_again = {each.time for each in told if each.event == "seen"}
         self._inherited = dict(self.faults)  # those whose end the new run cannot know to report
 
     def news(self, result: Result) -> tuple[CameraEvent, ...]:

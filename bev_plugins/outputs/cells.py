@@ -1,6 +1,9 @@
 """Cells that several tables have."""
 
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from datetime import datetime
+
+Clock = Callable[[float], datetime]  # from seconds of footage to the wall-clock time
 
 
 def text_cell(text: str) -> str:
@@ -9,6 +12,6 @@ def text_cell(text: str) -> str:
     return '"' + guard + text.replace('"', '""') + '"'
 
 
-def clock_cell(start: datetime | None, time: float) -> str:
-    """The wall-clock time `time` seconds after `start`, in ISO 8601. Blank if that is unknown."""
-    return (start + timedelta(seconds=round(time, 3))).isoformat(timespec="milliseconds") if start else ""
+def clock_cell(clock: Clock | None, time: float) -> str:
+    """In ISO 8601, or blank if it is unknown."""
+    return clock(round(time, 3)).isoformat(timespec="milliseconds") if clock else ""

@@ -120,7 +120,6 @@ class PredictionFolder:
         return next(each for each in names if not (self.path / each).exists())
 
     def _move(self, move: _Move) -> None:
-        (self.path / move.to).mkdir(parents=True)
         write_text(self._moving, move.model_dump_json(), durably=True)
         self._complete(move)
 

@@ -1,13 +1,15 @@
 """From results to a prediction's folder: where it left off, and one day after another."""
 
 import logging
+import math
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Container
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import takewhile
 from typing import Self
 
-from ..people import People
+from ..locating.locator import UNSEEN
 from ..pipeline import Result
 from ..scene import Scene
 from .folder import PredictionFolder
@@ -33,7 +35,6 @@ class FolderWriter:
             undo.callback(self._stack.close)
             self._folder.begin()
             self._open(self._record, self._remains)
-            self._redraw(self._remains.recent)
             undo.pop_all()
         return self
 
@@ -42,6 +43,8 @@ class FolderWriter:
 
     def add(self, result: Result) -> Result:
         """Returns it with the events as they were written."""
+        if self._record.follow_clock(result.time, result.clock):
+            self._folder.write_record(self._record)
         if self._settings != self._record.settings and (result.seen or result.frame > self._gap):
             self._change(result)
         if self._record.day(result.frame) != self._day:
@@ -54,22 +57,23 @@ class FolderWriter:
             self._saved = time.monotonic()
         return result
 
+    def redraw(self, frames: Container[int] | None, rate: float | None) -> None:
+        """Gives the video of a recording, whose frames were so chosen, the last pictures that a kill cost it."""
+        recent, scene = {people.frame: people for people in self._remains.recent}, self._scene
+        drawn = max(self._files.video_end * self._record.fps, min(recent, default=math.inf) - 1)
+        if drawn >= self._remains.after:
+            return
+        with closing(scene.footage.instants(frames, rate, after=math.floor(drawn), unseen=True)) as instants:
+            for instant in takewhile(lambda each: each.frame <= self._remains.after, instants):
+                people = recent.get(instant.frame, replace(UNSEEN, time=instant.time))
+                self._files.draw(replace(people, cameras=scene.cameras, ground=scene.ground), instant.images)
+
     def _open(self, record: Record, remains: Remains) -> None:
         self._folder.write_record(record)
         y_down = any(camera.is_reflected for camera in self._scene.cameras)
         self._files = self._stack.enter_context(open_files(self._folder, record, remains, y_down))
         self._record, self._saved = record, time.monotonic()
         self._day = record.day(record.first_frame)
-
-    def _redraw(self, recent: Iterable[People]) -> None:
-        """Gives a recording's video the last pictures, which a kill kept from it."""
-        missing = {people.frame: people for people in recent if people.time > self._files.video_end}
-        if missing and not self._settings.live:
-            for instant in self._scene.instants(missing):
-                people = replace(
-                    missing[instant.frame], cameras=self._scene.cameras, ground=self._scene.ground
-                )
-                self._files.draw(people, instant.images)
 
     def _change(self, result: Result) -> None:
         changed = self._settings.differences(self._record.settings)
@@ -86,7 +90,7 @@ class FolderWriter:
     def _roll_over(self, result: Result, settings: Settings) -> None:
         """The new files begin with the faults that stand, so that each day can be read alone."""
         handover = self._files.hand_over(result.time)
-        begins = max(self._record.midnight_before(result.frame), (self._files.frame + 1) / self._record.fps)
+        begins = max(self._record.midnight_before(result.time), (self._files.frame + 1) / self._record.fps)
         faults = self._events.faults.values()
         handover.faults = [fault._replace(time=min(begins, result.time)) for fault in faults]
         new = {"first_frame": result.frame, "settings": settings, "changes": [], "handover": handover}

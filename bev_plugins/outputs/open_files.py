@@ -33,7 +33,7 @@ class OpenFiles:
         if remains.has_stray_rows:
             folder.copy_aside([PEOPLE])
         self._people = stack.enter_context(growing_file(path / PEOPLE, HEADER, remains.size))
-        header = EVENTS_HEADER + event_rows(record.handover.faults, record.start)
+        header = EVENTS_HEADER + event_rows(record.handover.faults, record.known_clock)
         self._events = stack.enter_context(growing_file(path / EVENTS, header, remains.events.size))
 
         self._zones, self._occupancy = None, Occupancy(Ground(*settings.ground))
@@ -41,7 +41,7 @@ class OpenFiles:
         if remains.is_stale:
             folder.copy_aside((*ZONE_FILES, HEATMAP))  # people.csv may no longer hold all that they do
         if (polygons := settings.zones if "zones" in settings.extras else {}) or saved.zones:
-            tables = open_zone_tables(path, polygons, record.start, saved.zones, saved.sizes)
+            tables = open_zone_tables(path, polygons, record.known_clock, saved.zones, saved.sizes)
             self._zones = stack.enter_context(tables)
         for people in remains.since_checkpoint():
             self._total(people)
@@ -57,13 +57,15 @@ class OpenFiles:
     def add(self, result: Result) -> None:
         self._is_whole, people = False, result.people
         if result.events:
-            self._events(event_rows(result.events, self._record.start))
+            self._events(event_rows(result.events, self._record.known_clock))
             self._events.sync()
         begun, self._begun = self._begun, None
         if begun is None or begun.frame != people.frame:
             self._people(people_rows(people))
         elif len(people) > len(begun):
             self._people(people_rows(people[len(begun) :]))
+        if result.events:
+            self._people.sync()  # the locator's state is saved next, and must not be ahead
         self._total(people)
         if begun is not None:
             self._note_ids(begun)

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..footage import CameraEvent
+from .cells import Clock
 from .zone_tables import ZoneTotals
 
 NAMES = {  # of the settings, in messages
@@ -85,25 +86,50 @@ class Handover(BaseModel):
     zones: dict[str, ZoneTotals] = {}
 
 
+class ClockShift(BaseModel):
+    """From `time` on, the machine's clock read `seconds` more than the record's `start` plus the time."""
+
+    time: float
+    seconds: float
+
+
 class Record(BaseModel):
     """Frame n is at n / `fps` seconds after `start`. The folder's files begin at `first_frame`."""
 
     version: Literal[1] = 1
     start: datetime | None
+    clock_shifts: list[ClockShift] = []
     fps: float
     first_frame: int
     settings: Settings
     changes: list[Change] = []
     handover: Handover = Handover()
 
-    def day(self, frame: int) -> date | None:
-        """In the machine's time zone. None for a recording, whose files are never split."""
-        if not (self.start and self.settings.live):
-            return None
-        return (self.start + timedelta(seconds=frame / self.fps)).astimezone().date()
+    @property
+    def known_clock(self) -> Clock | None:
+        return self.clock if self.start else None
 
-    def midnight_before(self, frame: int) -> float:
-        """The second at which a live frame's day began."""
-        day = self.day(frame)
-        assert self.start and day
-        return (datetime.combine(day, datetime.min.time()).astimezone() - self.start).total_seconds()
+    def clock(self, time: float) -> datetime:
+        """A live run's is in the machine's time zone, and so follows summer time."""
+        assert self.start is not None
+        shift = next((each.seconds for each in reversed(self.clock_shifts) if each.time <= time + 1e-3), 0.0)
+        moment = self.start + timedelta(seconds=time + shift)
+        return moment.astimezone() if self.settings.live else moment
+
+    def follow_clock(self, time: float, clock: datetime | None) -> bool:
+        """Notes that the machine's clock has been set back, or put right again, and says whether it has."""
+        if not (self.start and clock) or abs((clock - self.clock(time)).total_seconds()) <= 1:
+            return False
+        self.clock_shifts.append(ClockShift(time=time, seconds=(clock - self.start).total_seconds() - time))
+        return True
+
+    def day(self, frame: int) -> date | None:
+        """None for a recording, whose files are never split."""
+        return self.clock(frame / self.fps).date() if self.start and self.settings.live else None
+
+    def midnight_before(self, time: float) -> float:
+        """The second at which that second's day began."""
+        clock = self.clock(time)
+        return (
+            time - (clock - datetime.combine(clock.date(), datetime.min.time()).astimezone()).total_seconds()
+        )

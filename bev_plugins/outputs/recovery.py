@@ -90,7 +90,8 @@ class Remains:
         self._from = max(0, self.checkpoint.sizes.get(PEOPLE, 0) - LOOK_BACK)
 
         self.recent: deque[People] = deque(maxlen=RECENT_FRAMES)
-        self.size, self.last_id, earlier_id = 0, saved.last_id, saved.last_id
+        self.size = 0
+        self.last_id = earlier_id = (saved if is_live else self.checkpoint).last_id
         for people, end in self._frames():
             self.size = end
             if people is not None:
@@ -112,6 +113,9 @@ class Remains:
         times: deque[float] = deque(maxlen=8)
         for people, _ in self._frames():
             if people is not None and people.frame <= self.after:
+                if len(times) > 1 and round(people.time, 3) in self.events.seen_again:
+                    unseen = people.time - times[-1] - (times[-1] - times[-2])
+                    times = deque((each + unseen for each in times), times.maxlen)
                 times.append(people.time)
                 if people.frame > self.checkpoint.frame:
                     duration = durations(np.array(times), 1 / self._fps, LONGEST_UNSEEN)[-1]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..files import GrowingFile, growing_file, write_text
 from ..geometry import inside_regions
 from ..people import People
 from ..pipeline import Result
-from .cells import clock_cell, text_cell
+from .cells import Clock, clock_cell, text_cell
 
 COUNTS, VISITS, SUMMARY = ZONE_FILES = ("zone_counts.csv", "zone_visits.csv", "zones.csv")
 SUMMARY_HEADER = "zone,visits,mean_dwell,longest_dwell,person_seconds,mean_count,peak_count\n"
@@ -58,10 +57,10 @@ class ZoneTables:
         folder: Path,
         files: tuple[GrowingFile, GrowingFile],
         polygons: Mapping[str, ArrayLike],
-        start: datetime | None,
+        clock: Clock | None,
         totals: Mapping[str, ZoneTotals],
     ) -> None:
-        self._folder, self.files, self._start = folder, files, start
+        self._folder, self.files, self._clock = folder, files, clock
         self._polygons = {name: np.asarray(corners) for name, corners in polygons.items()}
         self.totals = {name: ZoneTotals() for name in polygons} | deepcopy(dict(totals))
 
@@ -114,25 +113,25 @@ class ZoneTables:
         return f"{text_cell(name)},{visit.track},{times}{self._end_of_row(visit.entered)}"
 
     def _end_of_row(self, time: float) -> str:
-        return f",{clock_cell(self._start, time)}\n" if self._start else "\n"
+        return f",{clock_cell(self._clock, time)}\n" if self._clock else "\n"
 
 
 @contextmanager
 def open_zone_tables(
     folder: Path,
     polygons: Mapping[str, ArrayLike],
-    start: datetime | None = None,
+    clock: Clock | None = None,
     totals: Mapping[str, ZoneTotals] | None = None,
     sizes: Mapping[str, int] | None = None,
 ) -> Iterator[ZoneTables]:
     """New tables, or those that had these `totals` when their files had these `sizes` in bytes."""
-    end = ",clock\n" if start else "\n"
+    end = ",clock\n" if clock else "\n"
     counts, visits = (None if sizes is None else sizes.get(name, 0) for name in (COUNTS, VISITS))
     with (
         growing_file(folder / COUNTS, f"frame,time,zone,count{end}", counts) as count_file,
         growing_file(folder / VISITS, f"zone,id,entered,left,dwell{end}", visits) as visit_file,
     ):
-        tables = ZoneTables(folder, (count_file, visit_file), polygons, start, totals or {})
+        tables = ZoneTables(folder, (count_file, visit_file), polygons, clock, totals or {})
         yield tables
         tables.expire(math.inf)
         visit_file.sync()

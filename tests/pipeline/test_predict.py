@@ -1,11 +1,9 @@
-import csv
 import os
 import resource
 import shutil
 import signal
 import sys
 
-import av
 import numpy as np
 import pytest
 import tqdm
@@ -18,22 +16,7 @@ from bev_plugins.images import read_image
 from bev_plugins.outputs import open_files
 from bev_plugins.outputs.folder import FILES
 from tests.helpers import free_port, people_by_frame, run
-
-EVERYTHING = ("--video", "--heatmap", "--zones")
-
-
-def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def video_times(folder):
-    with av.open(folder / "tracks.mp4") as video:
-        return [frame.time for frame in video.decode(video=0)]
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+from tests.pipeline.scripted import EVERYTHING, contents, rows, video_times
 
 
 def test_the_outputs_agree_with_one_another(model, site, tmp_path):
