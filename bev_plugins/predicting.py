@@ -18,11 +18,12 @@ from .frames import FrameRanges
 from .geometry import Camera
 from .inferencer import DETECTOR, BEVInferencer
 from .locating import Locator
-from .outputs.camera_events import NOT_RUNNING
-from .outputs.folder import PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
+from .outputs.camera_events import EVENTS, NOT_RUNNING
+from .outputs.folder import DAYS, PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
 from .outputs.folder_writer import CHECKPOINT_PERIOD, FolderWriter
 from .outputs.record import NAMES, Record, Settings
 from .outputs.recovery import Remains, load_arrays, save_arrays
+from .people import HEADER
 from .pipeline import Output, Result, write
 from .scene import Scene
 from .visualization.growing_video import index_video
@@ -86,7 +87,9 @@ class Prediction:
         tracker = self._inferencer.new_tracker()
         if self._earlier:
             remains = self._earlier[1]
-            recent = [(each.positions, each.time, each.scores, each.ids) for each in remains.recent]
+            recent = [
+                (each.positions, each.time, each.scores, np.asarray(each.ids)) for each in remains.recent
+            ]
             tracker.carry_on(recent, remains.last_id)
         results = self._inferencer.stream(
             self._command.frames, self._rate, after=self._after, unseen=True, tracker=tracker
@@ -102,25 +105,27 @@ class Prediction:
         The folder changes only once there is a first result. It stays unfinished unless the results end.
         """
         folder, coming = self._folder, iter(results)
-        if (first := next(coming, None)) is None:
-            if not self._earlier:
-                raise InputError(f"{self.scene.path} gave no pictures. Check its sources.")
-            if folder.is_finished:
-                return 0
-        if self._command.overwrite:
-            folder.set_aside()
+        first = next(coming, None)
+        if first is None and self._earlier and folder.is_finished:
+            return 0
         record, remains = self._earlier or self._begin(first)
         with FolderWriter(folder, record, remains, self.scene, self._settings) as writer:
             if not self._settings.live:
                 writer.redraw(self._command.frames, self._rate)
             told = map(writer.add, chain([] if first is None else [first], coming))
             count = write(told, [self._keeping_locator_state(), *further])
+        if size_of(folder.path / PEOPLE) <= len(HEADER) and not (folder.path / DAYS).exists():
+            raise InputError(f"{self.scene.path} gave no usable pictures. {folder.path / EVENTS} says why.")
         if not self._settings.live and size_of(folder.path / VIDEO):
             index_video(folder.path / VIDEO)
         folder.finish()
         return count
 
-    def _begin(self, first: Result) -> tuple[Record, Remains]:
+    def _begin(self, first: Result | None) -> tuple[Record, Remains]:
+        if first is None:
+            raise InputError(f"{self.scene.path} gave no pictures. Check its sources.")
+        if self._command.overwrite:
+            self._folder.set_aside()
         footage = self.scene.footage
         record = Record(
             start=footage.start, fps=footage.fps, first_frame=first.frame, settings=self._settings

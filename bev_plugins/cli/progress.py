@@ -44,9 +44,10 @@ def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterato
             yield item
 
     with ExitStack() as stack:
-        hangup = getattr(signal, "SIGHUP", None)
-        heeds_hangup = hangup and signal.getsignal(hangup) != signal.SIG_IGN  # nohup ignores it
-        for number in (signal.SIGINT, signal.SIGTERM, *([hangup] if heeds_hangup else [])):
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            numbers.append(signal.SIGHUP)
+        for number in numbers:
             stack.callback(signal.signal, number, signal.signal(number, stop))
         logger, console = logging.getLogger("bev_plugins"), logging.StreamHandler()
         logger.addHandler(console)

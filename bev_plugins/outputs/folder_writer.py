@@ -29,6 +29,7 @@ class FolderWriter:
         self._folder, self._scene, self._stack = folder, scene, ExitStack()
         self._record, self._remains, self._events = record, remains, remains.events
         self._settings, self._gap = settings, remains.after + 1
+        self._day, self._saved = record.day(record.first_frame), time.monotonic()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -58,7 +59,7 @@ class FolderWriter:
         return result
 
     def redraw(self, frames: Container[int] | None, rate: float | None) -> None:
-        """Gives the video of a recording, whose frames were so chosen, the last pictures that a kill cost it."""
+        """Gives a recording's video the last pictures, which a kill cost it."""
         recent, scene = {people.frame: people for people in self._remains.recent}, self._scene
         drawn = max(self._files.video_end * self._record.fps, min(recent, default=math.inf) - 1)
         if drawn >= self._remains.after:

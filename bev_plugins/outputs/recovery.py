@@ -96,7 +96,10 @@ class Remains:
             self.size = end
             if people is not None:
                 self.recent.append(people)
-                earlier_id, self.last_id = self.last_id, max([self.last_id, *_ids(people).tolist()])
+                earlier_id, self.last_id = (
+                    self.last_id,
+                    int(np.max(np.asarray(people.ids), initial=self.last_id)),
+                )
         self.has_stray_rows = self.size < size_of(self._path) and b"\n" in _read_from(self._path, self.size)
         self.after = max(self.checkpoint.frame, self.recent[-1].frame if self.recent else -1)
         self.begun: People | None = None
@@ -131,7 +134,7 @@ class Remains:
             if b"\0" in line or not line.endswith(b"\n"):
                 return
             yield None, (end := file.tell())
-            frame, rows = -1, []
+            frame, rows = -1, list[list[float]]()
             for line in file:
                 row = _parse(line)
                 if row is None or row[0] < frame:
@@ -149,11 +152,6 @@ class Remains:
     def _people(self, frame: int, rows: list[list[float]]) -> People:
         table = np.reshape(rows, (-1, 4))
         return People(table[:, 1:3], table[:, 3], table[:, 0].astype(np.int64), frame, frame / self._fps)
-
-
-def _ids(people: People) -> np.ndarray:
-    assert people.ids is not None
-    return people.ids
 
 
 def _parse(line: bytes) -> tuple[int, list[list[float]]] | None:

@@ -83,6 +83,12 @@ def test_unseen_frames_have_no_rows_and_count_for_nothing(whole):
     assert len(video_times(whole)) == 40
 
 
+def test_footage_that_is_never_seen_is_no_success(command, tmp_path, refusal):
+    for _ in range(2):
+        assert "no usable pictures" in refusal(*command, tmp_path, "--frames", "18:22")
+    assert {(row["mean_count"], row["peak_count"]) for row in rows(tmp_path / "zones.csv")} == {("", "")}
+
+
 def test_real_kills_lose_nothing_and_the_lock_keeps_others_out(command, whole, tmp_path, refusal):
     out, complete = tmp_path / "out", (whole / "people.csv").read_bytes()
     for share in np.random.default_rng(0).uniform((0.3, 0.6), (0.5, 0.8)):
