@@ -201,7 +201,9 @@ def _settings(command: Command, scene: Scene, rate: float | None) -> Settings:
         scene=str(scene.path.absolute()),
         live=not scene.spans,
         cameras=sorted(scene.calibrations),
-        calibrations={camera.name: _digest(camera) for camera in scene.cameras},
+        calibrations={
+            camera.name: _digest(camera) for camera in scene.cameras if camera.name in scene.footage.sizes
+        },
         recordings={
             name: f"{fingerprint} from {scene.spans[name][0]:.3f} s at {scene.fps:g} fps"
             for name, fingerprint in scene.footage.fingerprints.items()

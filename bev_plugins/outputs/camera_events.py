@@ -11,7 +11,7 @@ from ..pipeline import Result
 from .cells import Clock, clock_cell, text_cell
 
 EVENTS, EVENTS_HEADER = "camera_events.csv", "time,camera,event,clock,detail\n"
-GOOD_NEWS, NOTICES = ("recovered", "seen"), ("resized", "misfit")  # every other event is a fault
+GOOD_NEWS = ("recovered", "seen")
 NOT_RUNNING = "The prediction was not running."  # why the site is unseen before a restart
 
 
@@ -54,11 +54,12 @@ class EventHistory:
                 events.append(each)
                 if each.detail == NOT_RUNNING:
                     self._inherited[""] = each._replace(time=round(each.time, 3))
-                elif each.event not in NOTICES:
+                elif _concerns_sight(each):
                     self._inherited.pop(each.camera, None)
         for name, fault in list(self._inherited.items()):
             if result.seen and (not name or name in result.images) and round(result.time, 3) >= fault.time:
-                events.append(CameraEvent(result.time, name, "recovered" if name else "seen"))
+                ending = ("recovered", "It is in use again.") if name else ("seen", "A camera can see again.")
+                events.append(CameraEvent(result.time, name, *ending))
                 del self._inherited[name]
         self._note(events)
         return tuple(events)
@@ -67,10 +68,17 @@ class EventHistory:
         for each in events:
             self._recent.append(_key(each))
             self.time = max(self.time, each.time)
+            if not _concerns_sight(each):
+                continue
             if each.event in GOOD_NEWS:
                 self.faults.pop(each.camera, None)
-            elif each.event not in NOTICES:
+            else:
                 self.faults[each.camera] = each
+
+
+def _concerns_sight(event: CameraEvent) -> bool:
+    """Whether it begins or ends a time in which a camera, or the whole site, could not see."""
+    return event.event != "resized" if event.camera else event.event in ("unseen", "seen")
 
 
 def _key(event: CameraEvent) -> tuple[float, str, str]:

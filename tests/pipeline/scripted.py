@@ -13,7 +13,7 @@ from bev_plugins.people import People
 from bev_plugins.visualization import minimap
 
 EVERYTHING = ("--video", "--heatmap", "--zones")
-TABLES = ("people.csv", "camera_events.csv", "zone_counts.csv", "zone_visits.csv", "zones.csv")
+TABLES = ("people.csv", "zone_counts.csv", "zone_visits.csv", "zones.csv")
 
 
 def walkers(time):

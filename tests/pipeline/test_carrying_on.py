@@ -66,6 +66,7 @@ def running(arguments, size, stall_at, **options):
 
 def assert_alike(folder, whole):
     assert contents(folder).keys() == contents(whole).keys()
+    assert sorted(events(folder)) == sorted(events(whole))
     for name in TABLES:
         assert (folder / name).read_text() == (whole / name).read_text(), name
     assert (folder / "heatmap.png").read_bytes() == (whole / "heatmap.png").read_bytes()
