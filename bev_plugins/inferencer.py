@@ -13,7 +13,7 @@ from .locating import Locator
 from .locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from .locating.boxes.locator import RATE, BoxLocator
 from .pipeline import Result, Tracker, follow
-from .scene import read_scene
+from .scene import Scene, read_scene
 from .tracking import PointTracker
 
 DETECTOR = "detector"
@@ -24,7 +24,7 @@ class BEVInferencer:
 
     Args:
         model: A file that `bev-plugins train` or `export` wrote, or "detector" for a person detector.
-        scene: A scene file, whose cameras and ground replace those that the model was trained with.
+        scene: A scene or its file, whose cameras and ground replace those that the model was trained with.
         cameras: The names of the cameras to use, or calibrated `Camera`s to use instead. Without those or a
             scene, a model that has a camera network predicts its camera.
         ground: The watched area, in place of the scene's or the model's.
@@ -39,7 +39,7 @@ class BEVInferencer:
     def __init__(
         self,
         model: str | Path,
-        scene: str | Path | None = None,
+        scene: str | Path | Scene | None = None,
         *,
         cameras: Sequence[str] | Sequence[Camera] | None = None,
         ground: Ground | None = None,
@@ -54,7 +54,7 @@ class BEVInferencer:
             raise InputError("Give either a scene, or calibrated cameras that each have a name of their own.")
         if threshold is not None and not 0 <= threshold < 1:
             raise InputError(f"The threshold is {threshold}. Make it from 0 to below 1.")
-        self.scene = None if scene is None else read_scene(scene, names or None, lenient=True)
+        self.scene = read_scene(scene, names, lenient=True) if isinstance(scene, str | Path) else scene
         self._absences = self.scene.footage.absences if self.scene else Absences()
         if self.scene:
             rig, ground = list(self.scene.cameras), ground or self.scene.ground

@@ -25,7 +25,8 @@ from .outputs.record import NAMES, Record, Settings
 from .outputs.recovery import Remains, load_arrays, save_arrays
 from .people import HEADER
 from .pipeline import Output, Result, write
-from .scene import Scene
+from .scene import Scene, read_scene
+from .scene.known_sizes import load_known_sizes, save_known_sizes
 from .visualization.growing_video import index_video
 
 
@@ -55,15 +56,16 @@ class Prediction:
         self._command, self._folder = command, folder
         if not command.overwrite and not (folder.path / RECORD).exists():
             folder.read_record()  # a folder that cannot be carried on is refused before the model loads
+        carries_on = not command.overwrite and (folder.path / RECORD).exists()
+        sizes = load_known_sizes(folder.known_sizes) if carries_on else None
+        self.scene = scene = read_scene(command.scene, command.cameras, lenient=True, known_sizes=sizes)
         self._inferencer = inferencer = BEVInferencer(
             command.model,
-            command.scene,
+            scene,
             cameras=command.cameras,
             threshold=command.threshold,
             detector=command.detector,
         )
-        assert inferencer.scene is not None
-        self.scene = scene = inferencer.scene
         self._rate = inferencer.rate if command.rate is None else command.rate
         chosen = scene.footage.choose(command.frames, self._rate) if scene.spans else None
         if "zones" in command.extras and not scene.zones:
@@ -182,8 +184,10 @@ class Prediction:
                 states = {prefix: locator.state() for prefix, locator in self._locators().items()}
                 arrays = {prefix + key: each for prefix in states for key, each in states[prefix].items()}
                 save_arrays(self._folder.locator_state, arrays)
+                save_known_sizes(self._folder.known_sizes, self.scene.known_sizes)
                 saved = time.monotonic()
 
+        save_known_sizes(self._folder.known_sizes, self.scene.known_sizes)
         yield save
         save()
 

@@ -5,13 +5,13 @@ import re
 import ssl
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from http.client import HTTPException
-from io import BytesIO
+from http.client import HTTPException, responses
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.error import HTTPError, URLError
 
 import av
 from av.container import InputContainer
@@ -19,6 +19,7 @@ from av.stream import Disposition
 
 from ..errors import InputError
 from .certificates import SECURE_PORTS, own_name, playlist_opener, trust
+from .playlists import PlaylistFetcher, UnfetchableError
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "srt", "rtp", "udp", "tcp")
 TIMEOUT = 10.0  # seconds to connect, or to wait for data
@@ -58,7 +59,7 @@ class Address:
 
     @property
     def is_playlist(self) -> bool:
-        return bool(re.search(r"\.(m3u8?|mpd)\b", self.url, re.IGNORECASE))
+        return bool(re.search(r"\.m3u8?\b", self.url, re.IGNORECASE))
 
     @property
     def longest_wait(self) -> float:
@@ -107,8 +108,12 @@ def open_container(source: Path | Address, live: bool = False) -> InputContainer
     except ssl.SSLCertVerificationError as error:
         reason = f"its certificate is not trusted ({error.verify_message.partition(',')[0].rstrip('.')})"
         fix = "If the camera has its own, save that as a PEM file and name it under 'certificate'"
+    except HTTPError as error:
+        reason = f"Server returned {error.code} {responses.get(error.code, '')}".strip()
     except (OSError, ValueError, HTTPException) as error:
-        reason = getattr(error, "strerror", None) or "no valid answer"
+        cause = error.reason if isinstance(error, URLError) else error
+        unknown = "no answer in time" if isinstance(cause, TimeoutError) else "no valid answer"
+        reason = getattr(cause, "strerror", None) or unknown
     # Raised out here, as the libraries' own errors quote the address.
     raise InputError(f"Cannot open {source}: {reason}. {fix}.")
 
@@ -130,26 +135,26 @@ def _connect(address: Address, live: bool) -> InputContainer:
         options["ca_file"] = str(authorities)
     name = own_name(address.url, address.certificate, TIMEOUT) if address.is_secure else None
     options |= {"verifyhost": name} if name else {}
-    if not address.url.startswith("https"):
-        return av.open(address.url, "r", container_options=options, **arguments)
-    try:
-        direct = options | {"format_whitelist": ",".join(av.formats_available - PLAYLISTS)}
-        return av.open(address.url, "r", container_options=direct, **arguments)
-    except av.ArgumentError:
-        pass
-    # FFmpeg would fetch a playlist's parts without these options, so Python fetches them.
+    if address.url.startswith("https"):
+        with suppress(av.ArgumentError):  # which says that it is a playlist
+            direct = options | {"format_whitelist": ",".join(av.formats_available - PLAYLISTS)}
+            return av.open(address.url, "r", container_options=direct, **arguments)
+        return _open_playlist(address, ("https",), name is None, options, arguments)
+    if live and address.is_playlist and address.url.startswith("http"):
+        with suppress(UnfetchableError):
+            return _open_playlist(address, ("http", "https"), True, options, arguments)
+    return av.open(address.url, "r", container_options=options, **arguments)
+
+
+def _open_playlist(
+    address: Address,
+    schemes: tuple[str, ...],
+    checks_name: bool,
+    options: dict[str, str],
+    arguments: dict[str, Any],
+) -> InputContainer:
     context = trust(address.certificate)
-    context.check_hostname = name is None
-    opener = playlist_opener(address.url, context)
-
-    def fetch(url: str, *_: object) -> BytesIO:
-        parts = urlsplit(url)
-        if parts.scheme != "https":
-            raise OSError(0, "its playlist leads away from HTTPS")
-        with opener.open(
-            parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl(), None, TIMEOUT
-        ) as answer:
-            return BytesIO(answer.read())
-
-    options |= {"http_persistent": "0", "http_multiple": "0"}
+    context.check_hostname = checks_name
+    fetch = PlaylistFetcher(playlist_opener(address.url, context), schemes, address.longest_wait)
+    options = options | {"http_persistent": "0", "http_multiple": "0"}
     return av.open(address.url, "r", "hls", container_options=options, io_open=fetch, **arguments)

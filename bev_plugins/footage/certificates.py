@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import (
     HTTPBasicAuthHandler,
+    HTTPCookieProcessor,
     HTTPDigestAuthHandler,
     HTTPPasswordMgrWithDefaultRealm,
     HTTPSHandler,
@@ -61,5 +62,8 @@ def playlist_opener(url: str, context: ssl.SSLContext) -> OpenerDirector:
     host = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
     passwords.add_password(None, host, unquote(parts.username or ""), unquote(parts.password or ""))
     return build_opener(
-        HTTPSHandler(context=context), HTTPDigestAuthHandler(passwords), HTTPBasicAuthHandler(passwords)
+        HTTPSHandler(context=context),
+        HTTPDigestAuthHandler(passwords),
+        HTTPBasicAuthHandler(passwords),
+        HTTPCookieProcessor(),
     )

@@ -1,6 +1,7 @@
 """Following a live camera's change of resolution, so that its calibration still holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -10,11 +11,12 @@ from ..geometry.calibration.picture_size import SAME_SHAPE, Size, stretch
 # Cameras squeeze their whole view into these (H, W), whatever its proportions.
 SUBSTREAMS = {(240, 352), (288, 352), (480, 704), (576, 704), (480, 720), (576, 720), (480, 960), (576, 960)}
 SKETCH_WIDTH = 128  # pixels, at which views are compared
-ALIKE = 0.5  # the correlation of two sketches of one view
+ALIKE, MARGIN = 0.25, 1.7  # two sketches of one view correlate by so much, and so many times the next best
 RETRY = 1.0  # seconds between comparisons, while none has matched
 
 # How a picture is scaled about its middle: by which of the two sides' factors, or by each its own.
-WAYS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+Way = Literal["rescaled", "trimmed", "padded"]
+WAYS: dict[Way, Callable[[np.ndarray], np.ndarray]] = {
     "rescaled": lambda factors: factors,
     "trimmed": lambda factors: factors.max(keepdims=True),
     "padded": lambda factors: factors.min(keepdims=True),
@@ -28,11 +30,13 @@ class Framing:
 
     Attributes:
         way: A key of `WAYS` for the latest picture, or None if it is not known what that shows.
+        ways: The same for each (H, W) that has matched, for when there is no last picture to go by.
     """
 
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, ways: Iterable[tuple[Size, Way]] = ()) -> None:
         self.size = self._given = size
-        self.way: str | None = "rescaled"
+        self.way: Way | None = "rescaled"
+        self.ways = dict(ways)
         self._last: np.ndarray | None = None
         self._next_try = np.inf
 
@@ -40,7 +44,8 @@ class Framing:
         """(H, W, 3) from the (h, w, 3) picture of that second."""
         given = image.shape[0], image.shape[1]
         if given != self._given or time >= self._next_try:
-            found = self._match(image)
+            found = self._match(image) or self.ways.get(given)
+            self.ways |= {given: found} if found and given != self.size else {}
             self._given, self._next_try = given, np.inf if found else time + RETRY
             is_substream = SUBSTREAMS & {given, self.size} and (given[1] > given[0]) == (
                 self.size[1] > self.size[0]
@@ -53,7 +58,7 @@ class Framing:
             self._last = fitted
         return fitted
 
-    def _match(self, image: np.ndarray) -> str | None:
+    def _match(self, image: np.ndarray) -> Way | None:
         if abs(stretch(self.size, image.shape[:2]) - 1) <= SAME_SHAPE:
             return "rescaled"
         if self._last is None:
@@ -63,11 +68,11 @@ class Framing:
         inner = cv2.erode(shown, np.ones((9, 9), np.uint8)) > 0
         before = _sketch(_placed(self._last, small, "rescaled"), inner)
         likeness = {way: float(before @ _sketch(_placed(image, small, way), inner)) for way in WAYS}
-        best = max(likeness, key=likeness.__getitem__)
-        return best if likeness[best] > ALIKE else None
+        second, best = sorted(likeness, key=likeness.__getitem__)[-2:]
+        return best if likeness[best] > max(ALIKE, MARGIN * likeness[second]) else None
 
 
-def _placed(image: np.ndarray, size: Size, way: str) -> np.ndarray:
+def _placed(image: np.ndarray, size: Size, way: Way) -> np.ndarray:
     factors = WAYS[way](np.divide(size, image.shape[:2]))
     height, width = np.rint(factors * image.shape[:2]).astype(int).clip(1).tolist()
     scaled = cv2.resize(

@@ -39,17 +39,17 @@ class Feed:
     """
 
     def __init__(
-        self, watcher: Watcher, name: str, size: Size | None, join: Callable[[str, Size], None]
+        self, watcher: Watcher, name: str, framing: Framing | None, join: Callable[[str, Size], Framing]
     ) -> None:
-        """Without a `size`, it takes the first that `join` raises no `InputError` for."""
+        """Without a `framing`, it takes that of the first size that `join` raises no `InputError` for."""
         self.name, self._watcher, self._on_join = name, watcher, join
         self.arrival: Arrival | None = None
         self.refusal = ""
-        self._framing = Framing(size) if size else None
+        self._framing = framing
         self._converted: Arrival | None = None
         self._image: np.ndarray | None = None
         self._depth, self._causes, self._resizes = 8, set[str](), Recent()
-        self._told_size, self._refused_size = size, (0, 0)
+        self._told_size, self._refused_size = framing.size if framing else None, (0, 0)
 
     @property
     def is_new(self) -> bool:
@@ -101,9 +101,8 @@ class Feed:
         if size == self._refused_size:
             raise InputError(self.refusal)
         self._refused_size = size
-        self._on_join(self.name, size)
-        self._told_size = size
-        return Framing(size)
+        framing, self._told_size = self._on_join(self.name, size), size
+        return framing
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from .addresses import Address
 from .changes import Changes
 from .clock import durations
 from .events import CameraEvent
+from .framing import Framing
 from .gaps import Gap, gaps_of, pause_marks, touches
 from .instant import Instant, Origin
 from .live import Feed, watch, watching
@@ -43,7 +44,7 @@ class Footage:
 
     Attributes:
         names: Those of its cameras.
-        sizes: Each camera's (H, W), by name. A live camera has none until it has given a picture.
+        framings: What brings a live camera's pictures to one size, once it has given any.
         spans: The first and last second of each recording. Live streams have none.
         start: The wall-clock time of second 0, where it is known. Live streams have it once they are watched.
             Set it beforehand to go on counting the frames of an earlier run.
@@ -61,16 +62,22 @@ class Footage:
     ) -> None:
         self.names, self.fps, self.start, self._offsets = tuple(sources), fps, start, offsets
         self.absences, self._left_out = Absences(each.camera for each in left_out), tuple(left_out)
-        self.sizes = {name: each.size for name, each in sources.items() if each.size}
         self.calibrate: Callable[[str, tuple[int, int]], Camera] | None = None
         self._own_start: datetime | None = None
         self._joined: dict[str, Camera] = {}
         self._recordings = {name: each for name, each in sources.items() if isinstance(each, Recording)}
         self._streams = {name: each for name, each in sources.items() if isinstance(each, Stream)}
+        self.framings = {name: Framing(each.size) for name, each in self._streams.items() if each.size}
         self.spans = {
             name: (float(each.times[0] + offsets[name]), float(each.times[-1] + offsets[name]))
             for name, each in self._recordings.items()
         }
+
+    @property
+    def sizes(self) -> dict[str, tuple[int, int]]:
+        """The (H, W) of each camera's pictures, by name. A live camera has none until it has given one."""
+        sized: dict[str, Recording | Framing] = {**self._recordings, **self.framings}
+        return {name: sized[name].size for name in self.names if name in sized}
 
     @cached_property
     def frames(self) -> Sequence[int]:
@@ -223,15 +230,15 @@ class Footage:
             if starts_anew:
                 self.start = self._own_start = clock.start
             feeds = [
-                Feed(watcher, name, self.sizes.get(name), self._join) for name, watcher in watchers.items()
+                Feed(watcher, name, self.framings.get(name), self._join) for name, watcher in watchers.items()
             ]
             for instant in watch(feeds, clock, self.fps, wanted, step, unseen):
                 yield replace(instant, cameras=dict(self._joined))
 
-    def _join(self, name: str, size: tuple[int, int]) -> None:
+    def _join(self, name: str, size: tuple[int, int]) -> Framing:
         if self.calibrate:
             self._joined[name] = self.calibrate(name, size)
-        self.sizes[name] = size
+        return self.framings.setdefault(name, Framing(size))
 
     def _own_times(self, frames: np.ndarray) -> dict[str, np.ndarray]:
         return {name: frames / self.fps - self._offsets[name] for name in self._recordings}

@@ -41,6 +41,7 @@ class PredictionFolder:
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path, self.state, self._stack = path, path / ".state", stack
         self.checkpoint, self.locator_state = self.state / "checkpoint.npz", self.state / "locator.npz"
+        self.known_sizes = self.state / "sizes.json"
         self._moving, self._lock = self.state / "moving.json", FileLock(self.state / "lock", timeout=0)
 
     def lock(self) -> None:
@@ -82,7 +83,7 @@ class PredictionFolder:
 
     def forget(self) -> None:
         """Drops the state of results that are gone."""
-        for path in (self.checkpoint, self.locator_state):
+        for path in (self.checkpoint, self.locator_state, self.known_sizes):
             path.unlink(missing_ok=True)
 
     def begin(self) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..footage import Footage, Instant
+from ..footage.framing import Framing
 from ..geometry import Calibration, Camera
 from .diagnosis import diagnose_cameras, refuse_faults
+from .known_sizes import KnownSize, KnownSizes, calibration_digest
 from .scene_file import DEFAULT_LABELS, SceneFile, scene_path
 
 
@@ -33,6 +35,15 @@ class Scene:
         self.tracker: dict[str, float] = file.tracker.model_dump(exclude_none=True)
         self.calibrations, self._entries = dict(calibrations), {each.name: each for each in file.cameras}
         self.fps, self.spans, footage.calibrate = footage.fps, footage.spans, self._join
+        self._digests = {name: calibration_digest(self._entries[name]) for name in footage.framings}
+
+    @property
+    def known_sizes(self) -> KnownSizes:
+        """What `read_scene` needs to calibrate the live cameras in the same way again."""
+        return {
+            name: KnownSize(calibration=self._digests[name], size=each.size, ways=list(each.ways.items()))
+            for name, each in self.footage.framings.items()
+        }
 
     @property
     def cameras(self) -> tuple[Camera, ...]:
@@ -65,12 +76,16 @@ class Scene:
         for finding in findings:
             if finding not in told:
                 logging.getLogger("bev_plugins").warning(f"{self.path}: {finding.text}")
-        self.calibrations[name] = found
+        self.calibrations[name], self._digests[name] = found, calibration_digest(self._entries[name])
         return found.checked_camera()
 
 
 def read_scene(
-    path: str | Path, names: Collection[str] | None = None, lenient: bool = False, checked: bool = True
+    path: str | Path,
+    names: Collection[str] | None = None,
+    lenient: bool = False,
+    checked: bool = True,
+    known_sizes: KnownSizes | None = None,
 ) -> Scene:
     """Reads a scene file, or the scene.yaml of a folder, and opens what it names.
 
@@ -79,9 +94,14 @@ def read_scene(
         lenient: A camera whose source cannot be opened is reported and left out, unless none is left.
             Live cameras join when they can, even if none is up yet.
         checked: Refuses what `check` calls a fault of the cameras, the ground or the timing.
+        known_sizes: Those of an earlier live run, which hold where the calibration is still the same.
     """
     file = SceneFile.load(path)
     ground, footage = file.require_calibration(), file.open_footage(names, lenient)
+    for each in file.cameras if not footage.spans else ():
+        known = (known_sizes or {}).get(each.name)
+        if known and each.name in footage.names and known.calibration == calibration_digest(each):
+            footage.framings[each.name] = Framing(known.size, known.ways)
     calibrations = {
         each.name: each.calibrate(footage.sizes[each.name], ground)
         if each.name in footage.sizes

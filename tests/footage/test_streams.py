@@ -20,8 +20,9 @@ from bev_plugins.footage import addresses, live, pacing, stream
 from bev_plugins.frames import FrameRanges
 from bev_plugins.locating.locator import cameras_for
 from bev_plugins.scene import SceneFile, read_scene
+from bev_plugins.scene.known_sizes import load_known_sizes, save_known_sizes
 from tests.cameras import PASSWORD, NetworkCamera
-from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_video
+from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_points, write_video
 
 PATIENCE = 60  # seconds
 COUNTING = [picture(number) for number in range(100)]
@@ -213,6 +214,19 @@ def test_a_late_camera_that_its_calibration_does_not_fit_is_left_out(tmp_path, s
     assert run.showing("a").cameras["a"].size == (240, 320)
 
 
+def test_a_size_is_known_again_until_the_calibration_changes(tmp_path, camera):
+    served, file = camera(), tmp_path / "sizes.json"
+    first = read_scene(scene_of(tmp_path, {"a": served.url}))
+    save_known_sizes(file, first.known_sizes)
+    served.show(size=(96, 128))
+    again = read_scene(tmp_path, known_sizes=load_known_sizes(file))
+    assert again.cameras[0].to_dict() == first.cameras[0].to_dict()
+    instant = next(again.instants())
+    assert instant.images["a"].shape[:2] == SIZE and instant.events[0].event == "resized"
+    write_points(tmp_path / "points.csv", (96, 128))
+    assert read_scene(tmp_path, known_sizes=load_known_sizes(file)).cameras[0].size == (96, 128)
+
+
 def test_reconnecting_leaks_no_threads_or_containers(tmp_path, stack, camera, monkeypatch):
     served = camera()
     monkeypatch.setattr(stream, "RETRY", 0)
@@ -279,7 +293,7 @@ def test_live_and_recorded_cameras_do_not_mix(tmp_path, camera):
         read_scene(scene_of(tmp_path, {"a": camera().url, "b": "b.mp4"}))
 
 
-@pytest.mark.parametrize("protocol", ["mjpeg", "rtsp"])
+@pytest.mark.parametrize("protocol", ["mjpeg", "rtsp", "hls"])
 @pytest.mark.parametrize("cause", ["401", "404", "no answer"])
 def test_a_camera_that_fails_says_why_and_keeps_its_secret(
     tmp_path, stack, camera, protocol, cause, caplog, capfd, monkeypatch

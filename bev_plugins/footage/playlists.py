@@ -1,0 +1,55 @@
+"""Fetching an HLS playlist and its parts for FFmpeg.
+
+FFmpeg would fetch them without checking certificates. It would also look for a new segment only once in
+each segment's length, which puts cameras out of step by as much.
+"""
+
+import re
+import time
+from io import BytesIO
+from urllib.parse import urljoin, urlsplit
+from urllib.request import OpenerDirector
+
+POLL = 0.1  # seconds between looks at a live playlist
+PART = re.compile(r'(?m)^[^#\s].*\S|(?<=URI=")[^"]*')
+SEGMENT = re.compile(r"(?m)^[^#\s][^?\s]*|#EXT-X-MEDIA-SEQUENCE:\d+")  # a token may differ at each look
+
+
+class UnfetchableError(OSError):
+    """Only FFmpeg itself can fetch such a playlist's parts."""
+
+
+class PlaylistFetcher:
+    """PyAV's `io_open`. It gives a live playlist again as soon as that has a new segment, and no sooner."""
+
+    def __init__(self, opener: OpenerDirector, schemes: tuple[str, ...], longest_wait: float) -> None:
+        self._opener, self._schemes, self._longest_wait = opener, schemes, longest_wait
+        self._listed: dict[str, list[str]] = {}
+
+    def __call__(self, url: str, *_: object) -> BytesIO:
+        deadline = time.monotonic() + self._longest_wait
+        while True:
+            content, place = self._get(url)
+            if not content.startswith(b"#EXTM3U"):
+                return BytesIO(content)
+            text = content.decode(errors="replace")
+            if re.search("#EXT-X-KEY:METHOD=AES|BYTERANGE", text):
+                raise UnfetchableError(0, "its segments are encrypted, or are ranges of one file")
+            is_live = "#EXTINF" in text and "#EXT-X-ENDLIST" not in text
+            if not is_live or (listed := SEGMENT.findall(text)) != self._listed.get(url):
+                break
+            if time.monotonic() > deadline:
+                raise OSError(0, "its playlist no longer grows")
+            time.sleep(POLL)
+        if is_live:  # FFmpeg asks again after the last segment's stated length
+            self._listed[url], text = listed, re.sub(r"#EXTINF:[\d.]+", f"#EXTINF:{POLL}", text)
+        return BytesIO(PART.sub(lambda part: urljoin(place, part[0]), text).encode())
+
+    def _get(self, url: str) -> tuple[bytes, str]:
+        """Its content, and its address after any redirection."""
+        parts = urlsplit(url)
+        if parts.scheme not in self._schemes:
+            raise OSError(0, f"its playlist leads away from {self._schemes[0].upper()}")
+        bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        with self._opener.open(bare, None, self._longest_wait) as answer:
+            return answer.read(), answer.url
