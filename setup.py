@@ -20,7 +20,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["bev_plugins*"]) + list(CONFIG_PACKAGES),
     package_dir=CONFIG_PACKAGES,
-    package_data={"bev_plugins.benchmark": ["rigs.json"]},
+    package_data={"bev_plugins.datasets": ["rigs.json"]},
     install_requires=["mmcv-lite==2.1.0", *(line for line in REQUIREMENTS if not line.startswith("#"))],
     extras_require={
         "onnx": ONNX,

@@ -1,6 +1,5 @@
 """What a benchmark runs on: a dataset's real cameras, and a rendered crowd."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 from mmengine import Config
 from mmengine.registry import DefaultScope
 
+from ..datasets.rigs import known_rig
 from ..engine.dataset_wrappers import first_dataset_config
-from ..files import read_text
 from ..geometry import Camera, Ground
 from ..registry import DATASETS
 from ..synthetic import Crowd, Renderer, ring_rig, walk
@@ -40,9 +39,8 @@ def make_workload(cfg: Config, people: int, cameras: int | None, area: float) ->
 
 
 def _site(reader: dict) -> tuple[list[Camera], Ground]:
-    sites = json.loads(read_text(Path(__file__).with_name("rigs.json")))
-    if site := sites.get(SAME_RIG.get(reader["type"], reader["type"])):
-        return [Camera.from_dict(camera) for camera in site["cameras"]], Ground(**site["ground"])
+    if rig := known_rig(SAME_RIG.get(reader["type"], reader["type"])):
+        return rig
     if reader["type"] == "RenderedDataset" and not Path(reader["data_root"]).exists():
         ground = Ground((0.0, 10.0), (0.0, 10.0))
         return ring_rig(ground, 4, reader["input_size"], seed=0), ground

@@ -19,8 +19,8 @@ class BEVDataset(BaseDataset):
 
     Each record has `views`, `image_paths`, `ground`, `sequence`, `frame`, `time` and, if labelled, `people`:
     a dict of the arrays that `BEVDataSample.gt_instances` lists. If they cover only part of what the cameras
-    show, `labelled_ground` is that part. The pipeline also gets `input_size`; `rng`, a NumPy generator for
-    all of its randomness; and `read`, which gives an entry's image.
+    show, `labelled_ground` is that part. The pipeline also gets `input_size`; `antialias`; `rng`, a NumPy
+    generator for all of its randomness; and `read`, which gives an entry's image.
 
     Its metainfo has `match_radius`, in metres, and may have:
         identity_step: Identities hold across the frames whose number is a multiple of this.
@@ -33,6 +33,7 @@ class BEVDataset(BaseDataset):
         frames: Keeps only these frames of the split, as in "0:1000" or "0:500,800:1000:10".
         indices: Keeps only the first so many records, or the listed ones.
         cache_gb: The memory for decoded training images; by default a quarter of the machine's.
+        antialias: Smooths images as it shrinks them, as Pillow does in the code of MVDet and SHOT.
     """
 
     SPLITS: tuple[str, ...] = ("train", "test")
@@ -47,6 +48,7 @@ class BEVDataset(BaseDataset):
         frames: str | Sequence[str] | None = None,
         indices: int | Sequence[int] | None = None,
         cache_gb: float | None = None,
+        antialias: bool = False,
     ) -> None:
         self.root = Path(data_root).expanduser()
         if not self.root.exists():
@@ -57,11 +59,12 @@ class BEVDataset(BaseDataset):
         if np.shape(input_size) != (2,) or min(input_size) < 32:
             raise InputError(f"The dataset's input_size is {input_size}. Make it [H,W], each at least 32.")
         self.split, self.input_size = split, (int(input_size[0]), int(input_size[1]))
+        self.antialias = antialias
         listed = ",".join(map(str, frames)) if isinstance(frames, list | tuple) else frames
         self.frames = FrameRanges.parse(":" if listed is None else str(listed))
         # `test_mode` stops MMEngine from swapping a frame that fails to load for a random other one.
         super().__init__(
-            metainfo={"input_size": self.input_size},
+            metainfo={"input_size": self.input_size, "antialias": antialias},
             pipeline=list(pipeline),
             indices=indices,
             serialize_data=False,
@@ -77,7 +80,11 @@ class BEVDataset(BaseDataset):
 
     def prepare_data(self, index: int) -> Any:
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)
-        extras = {"input_size": self.input_size, "rng": np.random.default_rng(seed)}
+        extras = {
+            "input_size": self.input_size,
+            "antialias": self.antialias,
+            "rng": np.random.default_rng(seed),
+        }
         return self.pipeline(self.get_data_info(int(index)) | extras | {"read": self._cache.read})
 
 

@@ -106,14 +106,15 @@ class MultiviewDataset(BEVDataset, ABC):
 
     Args:
         half: 0 or 1 keeps only that half of the ground, and the half of the cameras that suits it.
+        round_down: Rounds detections down to the benchmark's lattice for scoring, as the authors' code does.
     """
 
     IDENTITY_STEP = 1
 
-    def __init__(self, *args: Any, half: int | None = None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, half: int | None = None, round_down: bool = False, **kwargs: Any) -> None:
         if half not in (None, 0, 1):
             raise InputError(f"The dataset's half is {half}. Make it 0, 1 or None.")
-        self.half = half
+        self.half, self.round_down = half, round_down
         super().__init__(*args, **kwargs)
 
     @abstractmethod
@@ -126,9 +127,8 @@ class MultiviewDataset(BEVDataset, ABC):
     def load_data_list(self) -> list[dict[str, Any]]:
         labels = numbered_files(self.root / "annotations_positions", [".json"])
         site = self.read_site()
-        self._metainfo.update(
-            lattice=Lattice(site.position_code.origin), match_radius=0.5, identity_step=self.IDENTITY_STEP
-        )
+        lattice = Lattice(site.position_code.origin, round_down=self.round_down)
+        self._metainfo.update(lattice=lattice, match_radius=0.5, identity_step=self.IDENTITY_STEP)
         folders = [self.root / "Image_subsets" / f"C{k + 1}" for k in range(len(site.cameras))]
         images = [numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
         present = sorted(labels.keys() & set().union(*images))

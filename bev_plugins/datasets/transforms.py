@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from mmcv.transforms import BaseTransform
 from mmengine.structures import InstanceData
+from torch.nn import functional
 
 from ..errors import InputError
 from ..geometry import Ground, View, resize_matrix
@@ -53,6 +54,7 @@ class ResampleViews(BaseTransform):
     """Fits each view into `input_size`, keeping its proportions, with grey below or to the right.
 
     This is the only resampling of an image: earlier transforms have just composed its `ori2input`.
+    If the record has `antialias`, the image is first shrunk smoothly by the same factor.
     """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
@@ -62,8 +64,20 @@ class ResampleViews(BaseTransform):
         for canvas, image, view in zip(canvases, results["images"], results["views"], strict=True):
             scale = min(size[0] / view.size[0], size[1] / view.size[1])
             views.append(view.moved(resize_matrix(scale, scale), size))
-            cv2.warpAffine(image, views[-1].ori2input[:2], size[::-1], dst=canvas, borderValue=GREY)
+            image2input = views[-1].ori2input
+            if results.get("antialias") and scale < 1:
+                image, small2ori = _shrunk(image, scale)
+                image2input = image2input @ small2ori
+            cv2.warpAffine(image, image2input[:2], size[::-1], dst=canvas, borderValue=GREY)
         return {**results, "images": canvases, "views": tuple(views)}
+
+
+def _shrunk(image: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The (H, W, 3) image as Pillow would shrink it, and the (3, 3) map back to its own pixels."""
+    height, width = (max(round(side * scale), 1) for side in image.shape[:2])
+    planes = torch.tensor(image)[None].permute(0, 3, 1, 2)
+    small = functional.interpolate(planes, (height, width), mode="bilinear", antialias=True)
+    return small[0].permute(1, 2, 0).numpy(), resize_matrix(image.shape[1] / width, image.shape[0] / height)
 
 
 @TRANSFORMS.register_module()

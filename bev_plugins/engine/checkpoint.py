@@ -13,11 +13,12 @@ import numpy as np
 import torch
 from mmengine import Config
 
+from ..datasets.multiview import MultiviewDataset
 from ..errors import InputError
 from ..files import replacing
 from ..geometry import Camera, Ground
 from ..models.weights import read_weights_file
-from ..registry import MODELS
+from ..registry import DATASETS, MODELS
 from .dataset_wrappers import first_dataset_config, full_keys
 
 FORMAT_VERSION = 1
@@ -30,13 +31,19 @@ FREE_OPTIONS = {
     *("dropout", "num_queries", "camera"),
 }
 # Options that testing and resuming take from the weights' file, whatever the config file says.
-KEPT_OPTIONS = ("model.attention.gate",)
+KEPT_OPTIONS = (
+    *("model.attention.gate", "model.view_transformer.warp"),
+    *("model.head.place_in_cell", "dataset.antialias"),
+)
 
 
-def describe_site(input_size: Sequence[int], cameras: Sequence[Camera], ground: Ground) -> dict[str, Any]:
+def describe_site(
+    input_size: Sequence[int], cameras: Sequence[Camera], ground: Ground, antialias: bool
+) -> dict[str, Any]:
     """What a `model.pth` and an ONNX export both store of the footage that they were made for."""
     return {
         "input_size": input_size,
+        "antialias": antialias,
         "cameras": [each.to_dict() for each in cameras],
         "ground": asdict(ground),
     }
@@ -98,13 +105,21 @@ def as_plain_data(value: Any) -> Any:
 
 
 def with_kept_options(cfg: Config, checkpoint: Mapping[str, Any]) -> Config:
-    """A copy with the checkpoint's `KEPT_OPTIONS`, except those that were given beside the config file."""
+    """A copy with the checkpoint's `KEPT_OPTIONS`, except those that were given beside the config file.
+
+    The authors' weights also get the authors' precision and rounding, and so their scores.
+    """
     trained, configured = _trained_and_configured(checkpoint, cfg)
+    shared = set(KEPT_OPTIONS) & trained.keys() & configured.keys()
+    kept = {key: trained[key] for key in shared if trained[key] != configured[key]}
+    if "converted_from" in checkpoint:
+        kept["model.precision"] = "float32"
+        if issubclass(DATASETS.get(first_dataset_config(cfg.test_dataloader)["type"]), MultiviewDataset):
+            kept["dataset.round_down"] = True
     cfg = deepcopy(cfg)
-    for key in set(KEPT_OPTIONS) & trained.keys() & configured.keys():
-        if trained[key] != configured[key]:
-            for full_key in set(full_keys(cfg, key)) - set(cfg.get("given_options", ())):
-                cfg.merge_from_dict({full_key: trained[key]})
+    for key, value in kept.items():
+        for full_key in set(full_keys(cfg, key)) - set(cfg.get("given_options", ())):
+            cfg.merge_from_dict({full_key: value})
     return cfg
 
 
@@ -125,6 +140,8 @@ def _trained_and_configured(checkpoint: Mapping[str, Any], cfg: Config) -> tuple
     reader = first_dataset_config(cfg.train_dataloader)
     trained["dataset.input_size"] = checkpoint.get("input_size")
     configured["dataset.input_size"] = as_plain_data(reader.get("input_size"))
+    trained["dataset.antialias"] = checkpoint.get("antialias", False)
+    configured["dataset.antialias"] = reader.get("antialias", False)
     return trained, configured
 
 

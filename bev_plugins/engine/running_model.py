@@ -27,13 +27,14 @@ def detector_of(runner: Runner) -> Any:
 def describe_model(runner: Runner) -> dict[str, Any]:
     """The content of `model.pth`. Of joined datasets, the first gives the site and the input size."""
     detector, datasets = detector_of(runner), unwrapped(runner.train_dataloader.dataset)
-    cameras = cameras_of(datasets[0])
+    cameras, ground = cameras_of(datasets[0]), datasets[0].get_data_info(0)["ground"]
+    metainfo = datasets[0].metainfo
     return {
         "format_version": FORMAT_VERSION,
         "state_dict": detector.state_dict(),
         "model": runner.cfg.model,
         "score_threshold": None if detector.needs_threshold else detector.score_threshold,
-        **describe_site(datasets[0].metainfo["input_size"], cameras, datasets[0].get_data_info(0)["ground"]),
+        **describe_site(metainfo["input_size"], cameras, ground, metainfo.get("antialias", False)),
         "fixed_cameras": all(_has_fixed_cameras(dataset, cameras) for dataset in datasets),
     }
 

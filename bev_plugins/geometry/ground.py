@@ -86,10 +86,12 @@ class Lattice:
 
     origin: tuple[float, float]
     step: float = 0.025
+    round_down: bool = False
 
     def to_steps(self, positions: np.ndarray) -> np.ndarray:
-        """(N, 2) metres to the nearest lattice points."""
-        return np.rint((positions - self.origin) / self.step).astype(np.int64)
+        """(N, 2) metres to the nearest lattice points, or with `round_down` to the next lower ones."""
+        steps = (positions - self.origin) / self.step
+        return (np.floor(steps + 1e-4) if self.round_down else np.rint(steps)).astype(np.int64)
 
     def to_metres(self, steps: np.ndarray) -> np.ndarray:
         return steps * self.step + self.origin

@@ -19,6 +19,7 @@ from ..limits import MOST_GROUND_CELLS
 from ..registry import MODELS
 
 OUTSIDE = -3.0  # a grid_sample coordinate that reads only zeros, even from a map of one pixel
+WARPS = ("exact", "released", "released_aligned")
 CORNERS = torch.tensor([[0, 0], [1, 0], [0, 1], [1, 1]], dtype=torch.int32)
 
 
@@ -31,6 +32,9 @@ class StackedHomography(nn.Module):
         cell: The width of a map cell, in metres.
         plane_conv: Follows the warp with a 3 x 3 convolution for each plane, as the authors' code does.
         sum_planes: Adds the planes up, as SHOT does, instead of concatenating them.
+        warp: "released" samples as the authors' code does, for their weights: at the cells' corners, with no
+            lens, also behind the camera, and on kornia's scale without `align_corners`. "released_aligned"
+            is the same with it.
     """
 
     def __init__(
@@ -40,15 +44,18 @@ class StackedHomography(nn.Module):
         cell: float = 0.1,
         plane_conv: bool = False,
         sum_planes: bool = False,
+        warp: str = "exact",
     ) -> None:
         super().__init__()
+        if warp not in WARPS:
+            raise InputError(f"The view transformer's warp is '{warp}'. Make it one of {', '.join(WARPS)}.")
         if not cell > 0:
             raise InputError(f"The view transformer's cell is {cell}. Make it positive, in metres.")
         if in_channels % len(heights):
             raise InputError(
                 f"{in_channels} channels do not divide among {len(heights)} heights. Change either."
             )
-        self.heights, self.cell, self.sum_planes = tuple(heights), cell, sum_planes
+        self.heights, self.cell, self.sum_planes, self.warp = tuple(heights), cell, sum_planes, warp
         self.out_channels = in_channels // len(heights) if sum_planes else in_channels
         self.sample = sample_planes
         self.plane_conv = (
@@ -67,8 +74,8 @@ class StackedHomography(nn.Module):
         return grid
 
     def locate(self, views: tuple[View, ...], ground: Ground, device: torch.device) -> tuple[Tensor, Tensor]:
-        """The `coordinates` and `visible` that `forward` takes."""
-        return sampling_grid(views, self.grid(ground), self.heights, device)
+        """The `coordinates` and `visible` that `forward` takes, for views of the features' size."""
+        return sampling_grid(views, self.grid(ground), self.heights, self.warp, device)
 
     def forward(self, features: Tensor, coordinates: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
         """Warps (V, D * K, h, w) features.
@@ -85,20 +92,33 @@ class StackedHomography(nn.Module):
 @lru_cache(maxsize=2)
 @torch.inference_mode(False)
 def sampling_grid(
-    views: tuple[View, ...], grid: GroundGrid, heights: tuple[float, ...], device: torch.device
+    views: tuple[View, ...], grid: GroundGrid, heights: tuple[float, ...], warp: str, device: torch.device
 ) -> tuple[Tensor, Tensor]:
     """For each view, plane and cell: where `grid_sample` reads, and whether the view shows that point.
 
     Returns:
         (V, D, rows, columns, 2) coordinates from -1 to 1, and (V, D, rows, columns) booleans.
     """
-    pixels = torch.stack([_plane_pixels(view.camera, grid, heights, device) for view in views])
-    ori2unit = np.stack([view.unit_matrix()[:2] for view in views])
+    exact = warp == "exact"
+    pixels = torch.stack([_plane_pixels(view.camera, grid, heights, exact, device) for view in views])
+    ori2unit = np.stack(
+        [(view.unit_matrix() if exact else _released_matrix(view, warp))[:2] for view in views]
+    )
     terms = torch.from_numpy(ori2unit).float().to(device)[..., None, None, None]
     coordinates = terms[:, :, 0] * pixels[:, :1] + terms[:, :, 1] * pixels[:, 1:] + terms[:, :, 2]
     x, y = coordinates.unbind(1)
-    visible = torch.maximum(x.abs(), y.abs()) <= 1
-    return torch.stack([x.where(visible, OUTSIDE), y.where(visible, OUTSIDE)], -1), visible
+    reach = torch.maximum(x.abs(), y.abs())
+    read = reach <= (1 if exact else 2)  # the authors' warp fades out over the half pixel beyond the edge
+    return torch.stack([x.where(read, OUTSIDE), y.where(read, OUTSIDE)], -1), reach <= 1
+
+
+def _released_matrix(view: View, warp: str) -> np.ndarray:
+    """The authors' `View.unit_matrix`. They divide a pixel by the stride, with no half-pixel shifts."""
+    ori2index = view.ori2input.copy()
+    ori2index[:2, 2] += 0.5 - ori2index[:2, :2].sum(1) / 2
+    extent = np.array(view.size[::-1])
+    scale, shift = (2 / extent, 1 / extent) if warp == "released_aligned" else (2 / (extent - 1), 0 * extent)
+    return np.array([[scale[0], 0, shift[0] - 1], [0, scale[1], shift[1] - 1], [0, 0, 1]]) @ ori2index
 
 
 def sample_planes(features: Tensor, coordinates: Tensor) -> Tensor:
@@ -112,13 +132,26 @@ def sample_planes(features: Tensor, coordinates: Tensor) -> Tensor:
 
 @lru_cache(maxsize=128)
 def _plane_pixels(
-    camera: Camera, grid: GroundGrid, heights: tuple[float, ...], device: torch.device
+    camera: Camera, grid: GroundGrid, heights: tuple[float, ...], exact: bool, device: torch.device
 ) -> Tensor:
-    """(2, D, rows, columns) original pixels of the cells' centres; NaN where the camera does not see them."""
-    centres = grid.centres()
-    planes = [camera.project_plane(centres, height) for height in heights]
-    pixels = np.stack([np.where(seen[..., None], plane, np.nan) for plane, seen in planes])
+    """(2, D, rows, columns) original pixels of the cells."""
+    project = _seen_centres if exact else _pinhole_corners
+    pixels = np.stack([project(camera, grid, height) for height in heights])
     return torch.from_numpy(np.moveaxis(pixels, -1, 0).astype(np.float32, order="C")).to(device)
+
+
+def _seen_centres(camera: Camera, grid: GroundGrid, height: float) -> np.ndarray:
+    """(rows, columns, 2); NaN where the camera does not see the cell's centre."""
+    pixels, seen = camera.project_plane(grid.centres(), height)
+    return np.where(seen[..., None], pixels, np.nan)
+
+
+def _pinhole_corners(camera: Camera, grid: GroundGrid, height: float) -> np.ndarray:
+    """(rows, columns, 2) by the bare homography, which mirrors what is behind the camera into its image."""
+    projection = camera.cam2img @ camera.world2cam
+    points = (grid.centres() - grid.cell / 2) @ projection[:, :2].T + projection[:, 2:] @ (height, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return points[..., :2] / points[..., 2:]
 
 
 @lru_cache(maxsize=2)
@@ -156,7 +189,7 @@ def _taps(coordinates: Tensor, view: int, height: int, width: int) -> tuple[Tens
     """From one view's (D, rows, columns, 2): table rows, their weights, and how many each point has."""
     planes, size = len(coordinates), torch.tensor([width, height])
     points = coordinates.permute(1, 2, 0, 3).reshape(-1, 2)
-    seen = points[:, 0].abs() <= 1
+    seen = points[:, 0] != OUTSIDE
     index = seen.nonzero().int()
     pixels = ((points[index] + 1) * size - 1) / 2
     corners = pixels.floor().int() + CORNERS

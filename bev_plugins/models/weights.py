@@ -33,8 +33,8 @@ def read_weights_file(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object) -> None:
-    """The weights must be those of the module, no fewer and no more."""
+def differences(module: nn.Module, weights: Mapping[str, Any]) -> list[str]:
+    """What keeps the weights from being those of the module, no fewer and no more."""
     wanted = module.state_dict()
     faults = [f"it has no {key}" for key in wanted if key not in weights and "num_batches" not in key]
     faults += [
@@ -45,7 +45,11 @@ def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object)
     faults += [
         f"this model has no {key}" for key in weights if key not in wanted and "num_batches" not in key
     ]
-    if faults:
+    return faults
+
+
+def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object) -> None:
+    if faults := differences(module, weights):
         raise InputError(
             f"{source} holds another model's weights: {faults[0]} ({len(faults)} differences). "
             "Use the config that it was made with."

@@ -48,7 +48,12 @@ def read_model(path: Path, device: str | None = None) -> Predictor:
         raise InputError(f"{path} is from an unfinished run, and has no threshold. Resume it, for model.pth.")
     detector = on_device(detector, device).eval()
     return Predictor(
-        str(path), detector, stored["model"], *_site(stored, path), stored.get("fixed_cameras", True)
+        str(path),
+        detector,
+        stored["model"],
+        *_site(stored, path),
+        stored.get("fixed_cameras", True),
+        antialias=bool(stored.get("antialias")),
     )
 
 
@@ -65,7 +70,9 @@ def _load_exported(path: Path) -> Predictor:
     site = _site(stored, path)
     detector = build_stored(stored["model"], path)  # for its geometry and decoding, not its weights
     detector.predicts_camera = False
-    predictor = ExportedPredictor(str(path), detector, stored["model"], *site)
+    predictor = ExportedPredictor(
+        str(path), detector, stored["model"], *site, antialias=bool(stored.get("antialias"))
+    )
     predictor.network, predictor.feature_size = network, tuple(stored["feature_size"])
     predictor.threshold = stored["score_threshold"]
     return predictor

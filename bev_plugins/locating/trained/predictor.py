@@ -31,6 +31,7 @@ class Predictor:
         config: The detector's.
         fixed_cameras: False if training had many cameras or a moving one, of which `cameras` are a sample.
         network: Runs in place of the detector's own layers, on features of `feature_size` (h, w).
+        antialias: As in the dataset that it was trained on.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Predictor:
     fixed_cameras: bool = True
     network: Runnable | None = None
     feature_size: tuple[int, ...] = ()
+    antialias: bool = False
 
     def __post_init__(self) -> None:
         if not hasattr(self.detector, "read"):
@@ -128,6 +130,7 @@ class Predictor:
         ]
         views, pictures = zip(*shown, *[blind] * (self.fewest_views - len(shown)), strict=True)
         record = decoded_record(views, pictures, ground, self.input_size) | {"frame": frame, "time": time}
+        record["antialias"] = self.antialias
         return {key: [value] for key, value in PackViews()(ResampleViews()(record)).items()}
 
     def blank(self) -> dict[str, Any]:

@@ -64,7 +64,12 @@ class DenseBEVDetector(BEVDetector):
         """For features of `size` (h, w). Each tensor has a row for each view."""
         if len({grid.shape for grid in self._grids(samples)}) > 1:
             raise InputError("A batch has ground areas of different sizes. Set its batch_size to 1.")
-        located = [self.view_transformer.locate(each.views, each.ground, device) for each in samples]
+        located = [
+            self.view_transformer.locate(
+                tuple(view.resized(size) for view in each.views), each.ground, device
+            )
+            for each in samples
+        ]
         coordinates, visible = map(torch.cat, zip(*located, strict=True)) if located[1:] else located[0]
         rig = {"coordinates": coordinates, "visible": visible}
         if self.attention:

@@ -22,16 +22,21 @@ HEADROOM = 0.05  # the scores kept for outputs above any useful threshold
 
 @MODELS.register_module()
 class OccupancyHead(GroundHead):
-    """One dilated convolution, whose raw output is the score. People are placed at the cells' centres."""
+    """One dilated convolution, whose raw output is the score.
 
-    def __init__(self, in_channels: int, nms_radius: float = 0.5) -> None:
+    Args:
+        place_in_cell: Where a person is reported: 0.5 is the cell's centre, and 0 the authors' low corner.
+    """
+
+    def __init__(self, in_channels: int, nms_radius: float = 0.5, place_in_cell: float = 0.5) -> None:
         super().__init__(sigma=0.05**0.5, nms_radius=nms_radius)
+        self.place_in_cell = place_in_cell
         self.occupancy = nn.Conv2d(in_channels, 1, 3, padding=4, dilation=4, bias=False)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         with full_precision(features.device):
             occupancy = self.occupancy(features.float())
-        return occupancy[:, 0], torch.full_like(occupancy, 0.5).repeat(1, 2, 1, 1)
+        return occupancy[:, 0], torch.full_like(occupancy, self.place_in_cell).repeat(1, 2, 1, 1)
 
     def scores(self, outputs: Tensor) -> Tensor:
         """The outputs, bent near the top to stay below 1. Clamping them would tie the cells of a peak."""
