@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import pytest
 
-from bev_plugins import inferencer
+from bev_plugins import predicting
 from bev_plugins.cli import main
 from bev_plugins.footage import CameraEvent, Instant
 from bev_plugins.outputs import folder_writer
@@ -31,7 +31,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
                     assert frame > after
                     time, is_lost = frame / 5, lost is not None and frame >= lost
                     images = {
-                        name: each for name, each in pictures[frame % 10].items() if name in footage.sizes
+                        name: each for name, each in pictures[frame % 10].items() if name in footage.names
                     }
                     images = {"C1": images["C1"]} if is_lost else images
                     news = (CameraEvent(time, "C2", "lost", "=It is gone."),) * (frame == lost)
@@ -44,7 +44,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
             footage.instants, footage._recordings = instants, {}
             return opened
 
-        monkeypatch.setattr(inferencer, "read_scene", live_scene)
+        monkeypatch.setattr(predicting, "read_scene", live_scene)
         return main(list(map(str, ["predict", "detector", scene, "--out", tmp_path, *extras, *options])))
 
     return watch
