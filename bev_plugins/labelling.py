@@ -1,13 +1,16 @@
 """From a scene's footage to a label file: the detector's locator, with a file at the end."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count as count_from
 from pathlib import Path
 
 from .errors import InputError
 from .files import replacing, write_text
+from .footage import Instant
 from .frames import FrameRanges, spread_evenly
+from .health import MonitoredLocator
 from .images import write_image
+from .locating import Locator
 from .locating.boxes.locator import RATE
 from .outputs.contact_sheet import contact_sheet
 from .people import HEADER_WITH_GROUND, People, people_rows
@@ -27,15 +30,52 @@ def choose_frames(scene: Scene, among: FrameRanges | None, count: int | None) ->
     return sorted(spread_evenly(shared, count) + spread_evenly(others, max(count - len(shared), 0)))
 
 
+class Labeller:
+    """Locates people, and notes when a camera showed a wrong picture, which is known only some seconds later.
+
+    Training would pair such a picture with the labels, so its frame gets none. A black or dark picture
+    teaches nothing wrong, so the other cameras label that frame.
+    """
+
+    def __init__(self, locator: Locator) -> None:
+        self.locator, self._reason = MonitoredLocator(locator), ""
+        self._wrong: dict[float, float] = {}  # the last second of each stretch, by its first
+
+    def stream(self, instants: Iterable[Instant]) -> Iterator[People]:
+        time = 0.0
+        for _, people in self.locator.stream(instants):
+            self._note(time := people.time)
+            yield people
+        self._note(time)
+
+    def sound(self, frames: Sequence[People]) -> list[People]:
+        """Those of the stream's frames that are fit to be labels."""
+        spans = self._wrong.items()
+        kept = [each for each in frames if each.seen and not any(a <= each.time <= b for a, b in spans)]
+        if frames and not kept:
+            raise InputError(
+                f"No frame can be labelled. {self._reason or 'Every picture is black or too dark.'} Correct "
+                "the scene, take that camera out of it, or choose other --frames."
+            )
+        return kept
+
+    def _note(self, time: float) -> None:
+        for name, camera in self.locator.health.cameras.items():
+            if (fault := camera.fault) and fault.event not in ("black", "dark"):
+                self._wrong[fault.since], self._reason = time, f"'{name}' is {fault.event}. {fault.detail}"
+            elif camera.doubted:
+                self._wrong[time] = time
+
+
 def write_labels(
-    located: Iterable[People], scene: Scene, path: Path, overwrite: bool = False
+    labeller: Labeller, located: Iterable[People], scene: Scene, path: Path, overwrite: bool = False
 ) -> tuple[Sequence[People], Path | None]:
-    """Writes people.csv, its `cameras_file` and its `review_file`, once all the frames are located.
+    """Writes people.csv, its `cameras_file` and its `review_file`, once `labeller` has `located` all.
 
     Returns the frames, and the new name of any labels that were replaced.
     """
     _refuse_to_overwrite(path, overwrite)
-    frames = list(located)
+    frames = labeller.sound(list(located))
     if not any(map(len, frames)):
         raise InputError(
             f"{scene.path}: nobody was found on its ground in {len(frames)} frames. Choose --frames with "

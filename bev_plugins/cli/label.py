@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..labelling import choose_frames, review_file, write_labels
+    from ..labelling import Labeller, choose_frames, review_file, write_labels
     from ..locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
     from ..locating.boxes.locator import BoxLocator
     from ..scene import read_scene
@@ -27,13 +27,18 @@ def run(arguments: argparse.Namespace) -> None:
     scene = read_scene(arguments.scene)
     out, frames = arguments.out or scene.labels, choose_frames(scene, among, arguments.count)
     locator = BoxLocator(scene.cameras, scene.ground, load_detector(arguments.detector or DEFAULT_DETECTOR))
-    located = (people for _, people in locator.stream(scene.instants(set(frames))))
+    labeller = Labeller(locator)
+    located = labeller.stream(scene.instants(set(frames)))
     with in_progress(located, "Labelling", len(frames)) as coming:
-        labels, kept = write_labels(coming, scene, out, arguments.overwrite)
+        labels, kept = write_labels(labeller, coming, scene, out, arguments.overwrite)
 
     if kept:
         print(f"The earlier labels are now in {kept}.")
     print(f"Wrote {sum(map(len, labels))} model-labelled positions in {len(labels)} frames to {out}.")
+    if unlabelled := len(frames) - len(labels):
+        print(
+            f"Left {unlabelled} frames unlabelled, because a camera's picture was wrong or none was usable."
+        )
     print(f"By this calibration, people are about {locator.consistency.stature:.2f} m tall.")
     if shares := [f"{name} {share:.0%}" for name, share in locator.consistency.agreement.items()]:
         print(f"Of each camera's people, another camera found: {', '.join(shares)}.")

@@ -1,5 +1,6 @@
 """Whether a camera still shows the same view, by the directions of its edges, which lighting leaves alone."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +11,8 @@ from .thumbnails import HEIGHT, INNER, WIDTH
 TILE = 23  # pixels
 REACH = 32  # pixels within which a tile is searched for
 TOLERANCE = 0.03  # the share of the picture by which a camera may sway
-MATCH = 0.45  # the correlation from which a tile shows the same thing
+MATCH, CLOSE_MATCH = 0.45, 0.6  # correlations from which a tile shows the same thing
+BETTER = 0.15  # by this, a tile prefers one place to another
 FEWEST_TILES = 3
 SIGNIFICANT = 7  # standard errors; pictures of different places reach 5
 BARE = 10  # the energy of a tile with no lasting edge
@@ -44,10 +46,19 @@ class Background:
         self.first, self.recent = np.zeros((2, HEIGHT, WIDTH, 2), np.float32)
         self.looks = 0
 
-    def look(self, small: np.ndarray) -> Comparison:
-        """Compares a thumbnail with the background, and learns from it if the view has stayed."""
+    def start_again(self, keep_first: bool) -> None:
+        """Takes the next view as the recent one, and unless it is kept, as the first too."""
+        self.recent, self.looks = np.zeros_like(self.recent), max(self.looks, SETTLING) if keep_first else 0
+
+    def look(self, small: np.ndarray, others: Iterable["Background"] = ()) -> Comparison:
+        """Compares a thumbnail with the background, and learns from it if the view has stayed.
+
+        The site's `others` expose swapped sources, whose views may be alike.
+        """
         now = edges(small)
-        found = compare(self.recent, now) if self.looks else Comparison("same")
+        if not self.recent.any():
+            self.recent = now.copy()
+        found = compare(self.recent, now)
         if found.view == "other" or (found.stayed and (self.looks + 1) % FIRST_EVERY == 0):
             older = compare(self.first, now)
             if older.view == "moved":
@@ -56,6 +67,10 @@ class Background:
                 found = older
         if found.view == "other" and (_tile_sums(self.recent**2) > BARE).sum() < 2 * FEWEST_TILES:
             found = Comparison("alike")  # too few edges to tell by
+        if found.view == "alike" and any(
+            _is_plainly_same(_correlations(each.recent, now)) for each in others
+        ):
+            found = Comparison("other")
         if found.stayed:
             self.looks += 1
             cv2.accumulateWeighted(now, self.recent, 1 / min(self.looks, MEMORY))
@@ -77,14 +92,14 @@ def edges(small: np.ndarray) -> np.ndarray:
 def compare(known: np.ndarray, now: np.ndarray) -> Comparison:
     """A part of the view is enough, so people and vehicles may hide the rest."""
     in_place = _correlations(known, now)
-    if (in_place > MATCH + 0.15).mean() > 0.5:
+    if _is_plainly_same(in_place):
         return Comparison("same")
     if (motion := _motion(known, now)) is not None:
         back = cv2.warpAffine(now, motion, (WIDTH, HEIGHT), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
         aligned = _correlations(known, back)
         shifts = (CENTRES @ motion[:, :2].T + motion[:, 2] - CENTRES) / (WIDTH, HEIGHT)
         shift = float(np.linalg.norm(shifts, axis=1).mean())
-        went, stayed = ((a > MATCH) & (a > b + 0.15) for a, b in ((aligned, in_place), (in_place, aligned)))
+        went, stayed = ((a > MATCH) & (a > b + BETTER) for a, b in ((aligned, in_place), (in_place, aligned)))
         if shift > TOLERANCE and went.sum() > FEWEST_TILES + 3 * stayed.sum():
             return Comparison("moved", shift)
         if shift <= TOLERANCE and (aligned > MATCH).sum() >= FEWEST_TILES:
@@ -92,6 +107,10 @@ def compare(known: np.ndarray, now: np.ndarray) -> Comparison:
         if shift <= TOLERANCE and _significance(known, back) > 2 * SIGNIFICANT:  # the search adds luck
             return Comparison("alike")
     return Comparison("alike" if _significance(known, now) > SIGNIFICANT else "other")
+
+
+def _is_plainly_same(correlations: np.ndarray) -> bool:
+    return bool((correlations > CLOSE_MATCH).mean() > 0.5)
 
 
 def _motion(known: np.ndarray, now: np.ndarray) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """One camera's faults, from its own pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -31,18 +31,29 @@ class CameraHealth:
     Attributes:
         wrong_view: Its fault if it shows another view than the one that was calibrated.
         doubted: Whether the view differed at the latest comparison, which may yet pass.
+        disagreement: Its fault if the other cameras contradict it.
+        confirmed: Whether they have confirmed it in the view that its background shows.
+        changed_since: The second from which its view has looked different, until they confirm it again.
     """
 
     def __init__(self, camera: Camera | None) -> None:
         self.camera, self.stillness, self.background = camera, Stillness(), Background()
         self.wrong_view: Fault | None = None
+        self.disagreement: Fault | None = None
+        self.confirmed = False
+        self.changed_since: float | None = None
         self._exposure: Fault | None = None
-        self._looked = self._compared = self._unlit = self._last_good = -np.inf
+        self._looked = self._compared = self._unlit = self._last_good = self._last_same = -np.inf
+        self._faint = 0
         self._streak, self._streak_start, self.doubted = 0, 0.0, False
 
     @property
     def fault(self) -> Fault | None:
-        return self.picture_fault or self.wrong_view
+        return self.picture_fault or self.disagreement or self.wrong_view
+
+    @property
+    def trusted(self) -> bool:
+        return self.confirmed and self.changed_since is None
 
     @property
     def picture_fault(self) -> Fault | None:
@@ -50,7 +61,7 @@ class CameraHealth:
         still = self.stillness
         return self._exposure or (Fault("frozen", still.reason, still.since) if still.reason else None)
 
-    def look(self, image: np.ndarray, time: float) -> bool:
+    def look(self, image: np.ndarray, time: float, site: Iterable["CameraHealth"]) -> bool:
         """Takes each picture, and says whether `stillness` has seen this one."""
         due = abs(time - self._looked) >= LOOK_EVERY
         if not (due or may_be_blank(image)):
@@ -66,12 +77,25 @@ class CameraHealth:
         self.stillness.look(small, time)
         if self.camera and abs(time - self._compared) >= COMPARE_EVERY:
             self._compared = time
-            self._follow(self.background.look(small), time)
+            others = (each.background for each in site if each is not self)
+            self._follow(self.background.look(small, others), time)
         return True
+
+    def confirm(self) -> None:
+        """The other cameras agree with what it shows now, so that is its view."""
+        if self.wrong_view:
+            self.background.start_again(keep_first=self.confirmed)
+        self.wrong_view = self.disagreement = None
+        self.confirmed, self.changed_since, self.doubted, self._streak = True, None, False, 0
 
     def _follow(self, found: Comparison, time: float) -> None:
         """Changes `wrong_view` once enough comparisons in a row have contradicted it."""
         self.doubted = not found.stayed
+        self._faint, self._last_same = (
+            (0, time) if found.view == "same" else (self._faint + 1, self._last_same)
+        )
+        if self._faint == FEWEST_COMPARISONS:
+            self.changed_since = self._last_same
         if self.wrong_view:
             contradicts = found.view == "same" or (found.stayed and self.wrong_view.event != "moved")
         else:
@@ -100,7 +124,8 @@ class CameraHealth:
             "hidden": np.array(sorted(still.hidden), int).reshape(-1, 2),
             "fixtures": still.fixtures,
             "frozen": np.array(still.reason),
-            "wrong_view": np.array(self.wrong_view[:2] if self.wrong_view else (), str),
+            "faults": np.array([(each or ("", ""))[:2] for each in (self.wrong_view, self.disagreement)]),
+            "confirmed": np.array(self.confirmed),
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
@@ -113,7 +138,8 @@ class CameraHealth:
         background.looks = int(state["looks"])
         still.hidden, still.fixtures = set(map(tuple, state["hidden"].tolist())), state["fixtures"]
         still.reason = str(state["frozen"])
-        self.wrong_view = Fault(*state["wrong_view"].tolist()) if len(state["wrong_view"]) else None
+        self.wrong_view, self.disagreement = (Fault(*f) if f[0] else None for f in state["faults"].tolist())
+        self.confirmed = bool(state["confirmed"])
 
     def _calibration(self) -> np.ndarray:
         """The same at any resolution."""

@@ -1,7 +1,7 @@
 """A locator that leaves bad pictures out, and says so."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ..footage import Instant
 from ..footage.events import log_event
 from ..locating import Locator
+from ..locating.locator import without
 from ..people import People
 from .site import SiteHealth
 
@@ -36,16 +37,18 @@ class MonitoredLocator(Locator):
         def screened() -> Iterator[Instant]:
             for instant in instants:
                 whole.append(instant)
-                yield _without(instant, health.left_out)
+                yield without(instant, health.left_out)
 
         for usable, people in self.inner.stream(screened()):
             instant = whole.popleft()
             health.look(instant)
-            usable, people = self._corrected(_without(instant, health.left_out), usable, people)
+            usable, people = self._corrected(without(instant, health.left_out), usable, people)
             health.judge(instant, people)
-            usable, people = self._corrected(_without(instant, health.left_out), usable, people)
+            usable, people = self._corrected(without(instant, health.left_out), usable, people)
             events = map(log_event, health.events(instant, people.seen))
             yield replace(usable, events=(*instant.events, *events)), people
+        for event in health.finish():
+            log_event(event)
 
     def state(self) -> dict[str, np.ndarray]:
         """What a later run needs to carry on, for `np.savez`: faults, and each background's edges."""
@@ -59,7 +62,3 @@ class MonitoredLocator(Locator):
     def _corrected(self, usable: Instant, located: Instant, people: People) -> tuple[Instant, People]:
         """`inner` may read ahead, so an instant is located again if a camera's state has just changed."""
         return usable, people if usable.images.keys() == located.images.keys() else self.inner(usable)
-
-
-def _without(instant: Instant, names: Collection[str]) -> Instant:
-    return replace(instant, images={name: each for name, each in instant.images.items() if name not in names})

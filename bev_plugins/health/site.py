@@ -1,6 +1,7 @@
 """The health of all the cameras through one run: which to leave out, and what to report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from ..footage import CameraEvent, Instant
 from ..locating import Locator
 from ..people import People
 from .camera import CameraHealth
+from .cross_checks import CrossChecks
+from .fit import SiteFit
 from .stillness import MOVING
 from .thumbnails import person_boxes, shares
 
@@ -20,32 +23,39 @@ class SiteHealth:
         self.cameras = {
             camera.name: CameraHealth(camera if locator.fixed_cameras else None) for camera in locator.cameras
         }
+        self._cross_checks, self._fit = CrossChecks(locator, self.cameras), SiteFit(locator)
+        self._latest: Instant | None = None
         self._looked: list[str] = []
-        self._reported: dict[str, str] = {}  # the latest fault's word by camera, and for the site under ""
+        self._reported: dict[str, str] = {}  # by camera, the latest fault's word
+        self._site_faults: set[str] = set()  # as reported
 
     def look(self, instant: Instant) -> None:
+        self._latest = instant
         self._looked = [
             name
             for name, camera in self.cameras.items()
-            if name in instant.images and camera.look(instant.images[name], instant.time)
+            if name in instant.images
+            and camera.look(instant.images[name], instant.time, self.cameras.values())
         ]
         self._update()
 
     def judge(self, instant: Instant, people: People) -> None:
-        boxes = {
-            camera.name: person_boxes(camera, people.positions)
-            for camera in people.cameras
-            if camera.name in self._looked
-        }
-        walking = {
-            name: shares(motion, own) > MOVING
-            for name, own in boxes.items()
-            if name not in self.left_out and (motion := self.cameras[name].stillness.motion) is not None
-        }
-        for name, own in boxes.items():
-            others = [np.zeros(len(people), bool), *(each for key, each in walking.items() if key != name)]
-            self.cameras[name].stillness.judge(instant.time, people.positions, own, np.any(others, 0))
+        """Raises `InputError` where the results are nonsense, unless the site has worked before."""
+        if not self._looked:
+            return
+        walkers = people[self._judge_stillness(people)]
+        self._cross_checks.update(instant, self._looked)
         self._update()
+        if (fell := self._fit.update(walkers)) is not None:
+            self._cross_checks.reopen(fell)
+
+    def finish(self) -> list[CameraEvent]:
+        """Judges footage that was too short for a verdict. Its events come too late for any instant."""
+        if self._latest is None:
+            return []
+        self._fit.judge(np.empty(0), final=True)
+        self._cross_checks.decide(self._latest.time, final=True)
+        return self.events(replace(self._latest, events=()), "unseen" not in self._site_faults)
 
     def events(self, instant: Instant, seen: bool) -> list[CameraEvent]:
         """What has changed since the last call."""
@@ -59,24 +69,57 @@ class SiteHealth:
                 self._reported[name] = word
                 detail = f"{fault.detail} It is left out." if fault else "It is in use again."
                 events.append(CameraEvent(instant.time, name, word or "recovered", detail))
-        if (word := "" if seen else "unseen") != self._reported.get("", ""):
-            self._reported[""] = word
-            detail = "A camera can see again." if seen else "No camera has a usable picture."
-            events.append(CameraEvent(instant.time, "", word or "seen", detail))
+        for word, detail, ending in (
+            (
+                "unseen",
+                "" if seen else "No camera has a usable picture.",
+                ("seen", "A camera can see again."),
+            ),
+            ("misfit", self._fit.misfit, ("recovered", "The people found are plausible again.")),
+        ):
+            if bool(detail) != (word in self._site_faults):
+                self._site_faults ^= {word}
+                events.append(CameraEvent(instant.time, "", *((word, detail) if detail else ending)))
         return events
 
     def state(self) -> dict[str, np.ndarray]:
-        state = {"reported": np.array(list(self._reported.items()), str).reshape(-1, 2)}
+        state = {
+            "reported": np.array(list(self._reported.items()), str).reshape(-1, 2),
+            "site_faults": np.array(sorted(self._site_faults), str),
+            "misfit": np.array(self._fit.misfit),
+            "has_fitted": np.array(self._fit.has_fitted),
+        }
         for name, camera in self.cameras.items():
             state |= {f"{name}:{key}": value for key, value in camera.state().items()}
         return state
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        self._reported = dict(state.get("reported", np.empty(0)).tolist())
+        if "has_fitted" not in state:
+            return
+        self._reported, self._site_faults = dict(state["reported"].tolist()), {*state["site_faults"].tolist()}
+        self._fit.misfit, self._fit.has_fitted = str(state["misfit"]), bool(state["has_fitted"])
+        keys = {key: key.rpartition(":") for key in state}
         for name, camera in self.cameras.items():
-            keys = {key: key.rpartition(":") for key in state}
             camera.restore({part: state[key] for key, (owner, _, part) in keys.items() if owner == name})
+        self._cross_checks.reopen(-np.inf)
         self._update()
 
+    def _judge_stillness(self, people: People) -> np.ndarray:
+        """Tells each camera whom the others see moving, and returns (N,) whom any does."""
+        boxes = {c.name: person_boxes(c, people.positions) for c in people.cameras if c.name in self._looked}
+        moving = {
+            name: shares(motion, own) > MOVING
+            for name, own in boxes.items()
+            if name not in self.left_out and (motion := self.cameras[name].stillness.motion) is not None
+        }
+        witnesses = sum(moving.values(), np.zeros(len(people), int))
+        for name, own in boxes.items():
+            elsewhere = witnesses > moving.get(name, 0)
+            self.cameras[name].stillness.judge(people.time, people.positions, own, elsewhere)
+        return witnesses > 0
+
     def _update(self) -> None:
-        self.left_out = frozenset(name for name, camera in self.cameras.items() if camera.fault)
+        left_out = frozenset(name for name, camera in self.cameras.items() if camera.fault)
+        if left_out != self.left_out:
+            self.left_out = left_out
+            self._fit.restart()

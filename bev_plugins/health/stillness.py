@@ -5,13 +5,14 @@ from collections import deque
 import cv2
 import numpy as np
 
-from .thumbnails import HEIGHT, INNER, shares
+from .agreement import squares
+from .thumbnails import HEIGHT, INNER, WIDTH, shares
 
-CHANGE = 16  # grey levels that neither noise nor a codec's key frame reaches
+CHANGE = 14  # grey levels that neither noise nor a codec's key frame reaches
 FEWEST_PIXELS = 6
-CAPTION_ROWS = 10  # the height of a running clock
+CAPTION_ROWS = 12  # the height of a running clock
 NOISE = 0.3  # the mean change between looks, in grey levels, that only a live picture has
-MOVING = 0.1  # the share of a person's box that changes as they walk
+MOVING, WALKING = 0.1, 0.25  # shares of a person's box that change from one look to the next
 PATIENCE = (2.5, 7.0)  # seconds, for a camera whose pictures came quickly and for a slow or unknown one
 FEWEST_PLACES = 3
 FIXTURE = 0.4  # metres
@@ -37,23 +38,29 @@ class Stillness:
         self._missed: set[tuple[int, ...]] = set()  # half-metre squares
         self._motions: deque[np.ndarray] = deque(maxlen=3)
         self._pictures: tuple[np.ndarray, np.ndarray] | None = None  # from `since`, and the latest
+        self._sharp = np.zeros((HEIGHT, WIDTH), np.uint8)
         self._gaps = deque([np.inf], maxlen=3)
         self._noisy = 0  # looks with noise, less those without
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the latest picture has neither a change nor noise to show that it is live."""
+        return self.motion is None and self._noisy <= 0
+
     def look(self, small: np.ndarray, time: float) -> None:
-        self.motion = None
+        self.motion, sharp, small = None, small, cv2.blur(small, (3, 3))  # a codec's errors cancel out
+        before, self._sharp = self._sharp, sharp
         if self._pictures is None:
             self._pictures, self.since = (small, small), time
             return
         held, latest = self._pictures
-        step = cv2.absdiff(small, latest)
         if not _shows_change(cv2.absdiff(small, held) > CHANGE):
             self._pictures = held, small
-            self._noisy += 1 if step[INNER].mean() > NOISE else -1
+            self._noisy += 1 if cv2.absdiff(sharp, before)[INNER].mean() > NOISE else -1
             return
         if self.reason:
             self.hidden |= {(x // 2, y // 2) for x, y in self._missed} - self._shown
-        self.motion = step > CHANGE
+        self.motion = cv2.absdiff(small, latest) > CHANGE
         self._motions.append(self.motion)
         self._gaps.append(time - self.since)
         self._pictures, self.since, self.reason, self._noisy, self._missed = (
@@ -69,21 +76,21 @@ class Stillness:
         assert self._pictures
         if self.motion is not None:
             changed = shares(self.motion, boxes)
-            self._shown |= (shown := _squares(positions[walking & (changed > MOVING)]))
-            self.hidden = (self.hidden - shown) | (
-                _squares(positions[walking & (changed == 0)]) - self._shown
-            )
+            self._shown |= (shown := {*squares(positions[walking & (changed > MOVING)], 1)})
+            self.hidden |= {*squares(positions[walking & (changed == 0)], 1)} - self._shown
+            self.hidden -= shown
             return
         unchanged = shares(cv2.absdiff(*self._pictures) > CHANGE, boxes) < MOVING / 2
-        for x, y in _squares(2 * positions[walking & unchanged]):
+        for x, y in squares(positions[walking & unchanged], 0.5):
             square = x // 2, y // 2
             if square in self._shown or (self._noisy < 0 and square not in self.hidden):
                 self._missed.add((x, y))
         if self.reason or time - self.since < np.clip(3 * max(self._gaps), *PATIENCE):
             return
+        # Nobody halts in mid-stride and then keeps perfectly still.
         known = (np.linalg.norm(positions[:, None] - self.fixtures, axis=-1) < FIXTURE).any(1)
-        walked = sum(shares(motion, boxes) > MOVING for motion in self._motions)
-        halted = unchanged & ~known & (walked >= min(len(self._motions), 2))
+        walked = sum(shares(motion, boxes) > WALKING for motion in self._motions)
+        halted = unchanged & ~known & ~walking & (walked >= (2 if self._motions else 0))
         still = f"Its picture has not changed for {time - self.since:.0f} s"
         if len(self._missed) >= FEWEST_PLACES:
             self.reason = f"{still}, while other cameras see people move in its view."
@@ -98,7 +105,3 @@ def _shows_change(changed: np.ndarray) -> bool:
     lines = np.convolve(counts, np.ones(CAPTION_ROWS, int))
     reach = HEIGHT // 4 - INNER[0].start
     return bool(counts.sum() - max(lines[:reach].max(), lines[-reach:].max()) >= FEWEST_PIXELS)
-
-
-def _squares(positions: np.ndarray) -> set[tuple[int, ...]]:
-    return set(map(tuple, np.floor(positions).astype(int).tolist()))

@@ -1,8 +1,9 @@
 """What every way of locating people has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,20 @@ from ..people import People
 
 ROUNDING = 1.0  # pixels by which a scaled picture's side may miss its proportion
 UNSEEN = People(np.empty((0, 2)), np.empty(0), seen=False)
+
+
+class Checks(NamedTuple):
+    """People at (N, 2) metres whom a camera shares with others, and (N,) whether they agree on each."""
+
+    positions: np.ndarray
+    confirmed: np.ndarray
+
+
+class Fit(NamedTuple):
+    """Why a locator does not suit the site, or blank if it does, and whether its results are nonsense."""
+
+    misfit: str = ""
+    hopeless: bool = False
 
 
 class Locator(ABC):
@@ -42,6 +57,19 @@ class Locator(ABC):
     def restore(self, state: Mapping[str, np.ndarray]) -> None:  # noqa: B027
         """Makes the next stream carry on from a `state`."""
 
+    def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
+        """Tests each named camera against the instant's others. By default, nothing is tested."""
+        return {}
+
+    def fit(self, scores: np.ndarray, final: bool) -> Fit | None:
+        """Judges the stream so far, or gives None if it cannot yet.
+
+        Args:
+            scores: Now and then, (N,) of the people who have moved since the last time. Otherwise empty.
+            final: No more instants will come.
+        """
+        return None
+
     def complete(self, people: People, instant: Instant) -> People:
         ground = people.ground or self.ground
         positions, kept = ground.confine(people.positions)
@@ -49,6 +77,11 @@ class Locator(ABC):
         cameras = people.cameras or tuple(instant.cameras.get(each.name, each) for each in self.cameras)
         placed = replace(people, positions=positions, cameras=cameras, ground=ground, **when)[kept]
         return placed[np.argsort(-placed.scores, kind="stable")]
+
+
+def without(instant: Instant, names: Container[str]) -> Instant:
+    """The instant, had these cameras no picture."""
+    return replace(instant, images={name: each for name, each in instant.images.items() if name not in names})
 
 
 def cameras_for(instant: Instant, cameras: Iterable[Camera]) -> tuple[Camera, ...]:

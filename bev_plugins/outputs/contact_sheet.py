@@ -25,9 +25,10 @@ def contact_sheet(scene: Scene, labels: Sequence[Any]) -> np.ndarray:
     shown, pictures = {people.frame: people for people in doubtful}, []
     for instant in scene.instants(shown):
         people = shown[instant.frame]
-        matches = dict(zip(sorted(instant.images), people.matches.T, strict=True))
+        matches = dict(zip(people.views, people.matches.T, strict=True))
         for camera in scene.cameras:
-            picture = _view(camera, instant.images.get(camera.name), people, matches.get(camera.name))
+            image = instant.images.get(camera.name) if camera.name in matches else None
+            picture = _view(camera, image, people, matches.get(camera.name))
             draw_text(picture, f"frame {instant.frame}, {camera.name}: model-labelled", (0, 0))
             pictures.append(picture)
     return tile(pictures, len(scene.cameras) if len(scene.cameras) > 2 else 4)

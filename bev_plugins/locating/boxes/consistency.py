@@ -5,24 +5,25 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...errors import InputError
-from ...geometry import USUAL_STATURE, Camera, Ground, box_feet, coverage
+from ...geometry import USUAL_STATURE, Camera, Ground, box_feet, coverage, outlines
+from ..locator import Checks, Fit
 from .fusion import NO_BOX, MatchedPeople
-from .measures import is_whole, people_filling
+from .measures import is_whole, measures, people_filling, spreads
 
 CONFIDENT = 0.9  # the score from which a box is measured
 STATURES = (1.0, 2.6)  # metres; a median outside these means a wrong calibration
 TALLEST = 10_000  # millimetres
-LEAST_AGREEMENT = 0.7
+LOOSEST_FIT = 3.0  # `spreads` between a confirmed box's centre column and top, and its person's
 PRIOR_BOXES = 5  # the weight of the usual stature
-FEWEST_BOXES, ENOUGH_BOXES = 20, 1000  # to judge by at the end of the footage, and before it
+FEWEST_BOXES = 20  # to state a camera's agreement
+ENOUGH_BOXES = 1000  # to judge the stature before the footage ends
 
 
 class Consistency:
     """Running counts, in a fixed memory."""
 
     def __init__(self, ground: Ground) -> None:
-        self.ground, self.is_checked = ground, False
+        self.ground = ground
         self._statures = np.zeros(TALLEST + 1, np.int64)  # boxes by millimetre
         self._statures[round(1000 * USUAL_STATURE)] = PRIOR_BOXES
         self._tested: Counter[str] = Counter()
@@ -39,9 +40,13 @@ class Consistency:
         tested = sorted(self._tested.items())
         return {name: self._confirmed[name] / count for name, count in tested if count >= FEWEST_BOXES}
 
-    @property
-    def can_judge(self) -> bool:
-        return bool(self._statures.sum() >= ENOUGH_BOXES)
+    def fit(self, final: bool) -> Fit | None:
+        if not final and self._statures.sum() < ENOUGH_BOXES:
+            return None
+        if STATURES[0] < self.stature < STATURES[1]:
+            return Fit()
+        fix = "Run `bev-plugins check` on the scene, correct it, and try again. The detector's work is kept."
+        return Fit(f"By this calibration, people are {self.stature:.2f} m tall. {fix}", hopeless=True)
 
     def add_boxes(self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> None:
         """Takes (N, 5) boxes and scores for each of the cameras."""
@@ -55,28 +60,29 @@ class Consistency:
     def add_people(
         self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople
     ) -> None:
-        shared = found.matches[(found.matches != NO_BOX).sum(1) > 1]
-        for camera, matches in zip(cameras, shared.T, strict=True):
-            own = boxes[camera.name]
-            places = camera.to_plane(box_feet(own))
-            testable = (
-                _is_measurable(camera, own) & self.ground.contains(places) & (coverage(cameras, places) > 1)
-            )
-            self._tested[camera.name] += int(testable.sum())
-            self._confirmed[camera.name] += int(testable[matches[matches != NO_BOX]].sum())
+        for name, (_, confirmed) in check_boxes(cameras, boxes, found, self.ground).items():
+            self._tested[name] += len(confirmed)
+            self._confirmed[name] += int(confirmed.sum())
 
-    def check(self) -> None:
-        """Refuses a calibration that the boxes contradict."""
-        self.is_checked = True
-        fix = "Run `bev-plugins check` on the scene, correct it, and try again. The detector's work is kept."
-        if not STATURES[0] < self.stature < STATURES[1]:
-            raise InputError(f"By this calibration, people are {self.stature:.2f} m tall. {fix}")
-        for name, share in sorted(self.agreement.items(), key=lambda item: item[1]):
-            if share < LEAST_AGREEMENT:
-                raise InputError(
-                    f"The other cameras confirm only {share:.0%} of the people that '{name}' sees, so a "
-                    f"calibration or a time offset is wrong. {fix}"
-                )
+
+def check_boxes(
+    cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople, ground: Ground
+) -> dict[str, Checks]:
+    """By camera, whether each confident box on shared ground fits a person whom another camera found too."""
+    shared, checks = found[(found.matches != NO_BOX).sum(1) > 1], {}
+    for camera, matches in zip(cameras, shared.matches.T, strict=True):
+        own, matched = boxes[camera.name], matches != NO_BOX
+        expected = outlines(camera, np.column_stack([shared.positions, shared.statures])[matched])
+        errors = (measures(camera, own[matches[matched], :4]) - measures(camera, expected)) / spreads(
+            expected
+        )
+        fitting = matches[matched][np.hypot(*errors[:, :2].T) < LOOSEST_FIT]  # feet may be hidden
+        places, lower_halves = camera.to_plane(box_feet(own)), own.copy()
+        lower_halves[:, 1] = own[:, [1, 3]].mean(1)  # a camera that is knocked down cuts off heads
+        testable = _is_measurable(camera, lower_halves) & ground.contains(places)
+        testable &= coverage(cameras, places) > 1
+        checks[camera.name] = Checks(places[testable], np.isin(np.flatnonzero(testable), fitting))
+    return checks
 
 
 def _is_measurable(camera: Camera, boxes: np.ndarray) -> np.ndarray:

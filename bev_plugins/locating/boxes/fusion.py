@@ -34,11 +34,12 @@ class MatchedPeople(People):
 
     Attributes:
         statures: (N,) metres.
-        matches: (N, V) indices of their boxes in each view that had a picture, or `NO_BOX`.
+        matches: (N, V) indices of their boxes in each of the `views` that had a picture, or `NO_BOX`.
     """
 
     statures: np.ndarray
     matches: np.ndarray
+    views: tuple[str, ...] = ()
 
 
 def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> MatchedPeople:
@@ -53,7 +54,10 @@ def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: fl
     matches = np.empty((0, len(views)), int)
     for _ in range(ROUNDS):
         people, matches, evidence = search.settle(search.add(people, matches, candidates))
-    return MatchedPeople(people[:, :2], expit(evidence / 2), statures=people[:, 2], matches=matches)
+    names = tuple(view.camera.name for view in views)
+    return MatchedPeople(
+        people[:, :2], expit(evidence / 2), statures=people[:, 2], matches=matches, views=names
+    )
 
 
 class _Search:

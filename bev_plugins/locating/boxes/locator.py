@@ -9,10 +9,10 @@ from ...footage import Instant
 from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
-from ..locator import UNSEEN, Locator, cameras_for
-from .consistency import STATURES, Consistency
+from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
+from .consistency import STATURES, Consistency, check_boxes
 from .detectors import Detector
-from .fusion import fuse
+from .fusion import MatchedPeople, fuse
 from .measures import sizes
 from .store import BoxStore
 
@@ -33,33 +33,52 @@ class BoxLocator(Locator):
     ) -> None:
         super().__init__(cameras, ground)
         self.store, self.threshold, self.consistency = BoxStore(detector), threshold, Consistency(ground)
+        self._streamed: tuple[Instant | None, dict[str, np.ndarray]] = None, {}  # the latest, and its boxes
 
     def locate(self, instant: Instant) -> People:
-        return self._locate(instant, Consistency(self.ground))
+        return self._locate(*self._detect(instant), Consistency(self.ground))
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
-        """Learns people's stature as it goes, and stops once the boxes contradict the calibration."""
+        """Learns people's stature as it goes."""
         self.consistency = consistency = Consistency(self.ground)
         for instant in instants:
-            people = self._locate(instant, consistency) if instant.images else UNSEEN
+            cameras, boxes = self._detect(instant)
+            self._streamed = instant, boxes
+            people = self._locate(cameras, boxes, consistency) if cameras else UNSEEN
             yield instant, self.complete(people, instant)
-            if consistency.can_judge and not consistency.is_checked:
-                consistency.check()
-        if not consistency.is_checked:
-            consistency.check()
+            self._streamed = None, {}
 
-    def _locate(self, instant: Instant, consistency: Consistency) -> People:
+    def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
+        cameras, boxes = self._detect(instant)
+        checks = check_boxes(cameras, boxes, _fuse(cameras, boxes, self.consistency), self.ground)
+        return {name: checks[name] for name in names}
+
+    def fit(self, scores: np.ndarray, final: bool) -> Fit | None:
+        return self.consistency.fit(final)
+
+    def _detect(self, instant: Instant) -> tuple[list[Camera], dict[str, np.ndarray]]:
+        """The cameras that have a picture, and their boxes. Those of the instant in hand are known."""
         cameras = [camera for camera in cameras_for(instant, self.cameras) if camera.name in instant.images]
-        boxes = {
-            camera.name: self.store.boxes(
-                instant.images[camera.name], input_size(camera, self.ground), instant.origins.get(camera.name)
-            )
-            for camera in cameras
-        }
+        (streamed, known), boxes = self._streamed, {}
+        for camera in cameras:
+            image, origin = instant.images[camera.name], instant.origins.get(camera.name)
+            if streamed and streamed.frame == instant.frame and streamed.images.get(camera.name) is image:
+                boxes[camera.name] = known[camera.name]
+            else:
+                boxes[camera.name] = self.store.boxes(image, input_size(camera, self.ground), origin)
+        return cameras, boxes
+
+    def _locate(
+        self, cameras: list[Camera], boxes: dict[str, np.ndarray], consistency: Consistency
+    ) -> People:
         consistency.add_boxes(cameras, boxes)
-        people = fuse(cameras, boxes, float(np.clip(consistency.stature, *STATURES)))
+        people = _fuse(cameras, boxes, consistency)
         consistency.add_people(cameras, boxes, people)
         return people[people.scores >= self.threshold]
+
+
+def _fuse(cameras: list[Camera], boxes: dict[str, np.ndarray], consistency: Consistency) -> MatchedPeople:
+    return fuse(cameras, boxes, float(np.clip(consistency.stature, *STATURES)))
 
 
 @lru_cache(maxsize=MOST_CAMERAS)

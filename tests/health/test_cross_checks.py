@@ -1,0 +1,115 @@
+"""Faults that only the other cameras or the locator's scores show, and what is done about them."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from bev_plugins.errors import InputError
+from bev_plugins.health import MonitoredLocator
+from bev_plugins.labelling import Labeller
+from bev_plugins.locating.trained.locator import TrainedLocator
+from tests.health.footage import (
+    CAMERAS,
+    GROUND,
+    Oracle,
+    detector,
+    events,
+    footage,
+    held,
+    nobody,
+    shifted,
+    spoilt,
+    swapped,
+    walkers,
+)
+
+
+class Model(TrainedLocator):
+    """A trained locator's judgement, around scores that a test gives for each instant."""
+
+    def __init__(self, score, people=walkers, cameras=CAMERAS, trained_with=CAMERAS):
+        self.cameras, self.ground, self.score, self.runs = tuple(cameras), GROUND, score, 0
+        self.model = SimpleNamespace(name="a.pth", threshold=0.3, cameras=trained_with, fixed_cameras=True)
+        self.oracle = Oracle(people)
+
+    stream = Oracle.stream
+
+    def locate(self, instant):
+        self.runs += 1
+        found = self.oracle.locate(instant)
+        return replace(found, scores=np.full(len(found), self.score(instant)))
+
+
+def test_a_camera_that_was_wrong_from_the_start_is_left_out_until_it_is_put_back():
+    found = events(detector(3), spoilt(footage(24, cameras=3), shifted(0.1), end=12))
+    assert list(found) == ["C2 mismatched", "C2 recovered"]
+    assert found["C2 mismatched"] < 10 and found["C2 recovered"] > 12
+
+
+def test_two_swapped_sources_are_left_out_and_the_rest_find_everyone():
+    *before, (last, people) = MonitoredLocator(detector()).stream(swapped(footage(14)))
+    assert sorted(event.camera for each, _ in before for event in each.events) == ["C1", "C2"]
+    assert sorted(last.images) == ["C3", "C4"]
+    assert np.linalg.norm(walkers(last.time)[:, None] - people.positions, axis=-1).min(1).max() < 0.4
+
+
+def test_two_cameras_that_disagree_stop_a_new_run_but_not_one_that_has_worked():
+    with pytest.raises(InputError, match=r"confirm only.*may also lie with.*bev-plugins check"):
+        events(detector(2), swapped(footage(30, cameras=2)))
+    found = events(detector(2), swapped(footage(24, cameras=2), start=8))
+    assert list(found) == ["C1 mismatched", "C2 mismatched", "unseen"]
+
+
+def test_checks_cost_nothing_once_the_cameras_are_confirmed():
+    model, runs = Model(lambda instant: 0.9), []
+    for instant, _ in MonitoredLocator(model).stream(footage(20)):
+        assert not instant.events
+        runs.append(model.runs)
+    assert runs[4] > 10 and set(np.diff(runs[25:])) == {1}
+
+
+@pytest.mark.parametrize("start", [0, 15])
+def test_a_camera_that_lowers_the_scores_is_found_by_leaving_each_out(start):
+    model = Model(lambda instant: 0.6 if "C3" in instant.images and instant.time >= start else 0.9)
+    found = events(model, footage(start + 30))
+    assert list(found) == ["C3 mismatched"] and found["C3 mismatched"] > start
+
+
+def test_low_scores_stop_only_another_site_s_model_and_only_if_it_never_fitted():
+    def lone(score, people=walkers):
+        return Model(lambda instant: score(instant.time), people, CAMERAS[:1], CAMERAS[1:])
+
+    def ghosts(time):
+        return np.random.default_rng(round(time * 10)).uniform(1, 6, (3, 2))
+
+    with pytest.raises(InputError, match=r"a\.pth .* only 0\.40.*other cameras"):
+        events(lone(lambda time: 0.4), footage(30, cameras=1))
+    empty = spoilt(footage(30, nobody, 1), lambda image, time: image ^ np.uint8(round(time * 2.5) % 2), "C1")
+    assert not events(lone(lambda time: 0.4, ghosts), empty)
+    passing = lone(lambda time: 0.4 if 15 < time < 45 else 0.9)
+    assert list(events(passing, footage(70, cameras=1))) == ["misfit", "recovered"]
+    assert list(events(Model(lambda _: 0.4, cameras=CAMERAS[:1]), footage(30, cameras=1))) == ["misfit"]
+
+
+def labelled_times(instants):
+    labeller = Labeller(Oracle(cameras=CAMERAS[:2]))
+    return [people.time for people in labeller.sound(list(labeller.stream(instants)))]
+
+
+@pytest.mark.parametrize("change", [shifted(0.1), held()], ids=["moved", "frozen"])
+def test_no_label_is_made_while_a_picture_is_wrong_even_before_it_is_named(change):
+    times = labelled_times(spoilt(footage(300, cameras=2, fps=0.1), change, start=100, end=200))
+    assert not [time for time in times if 100 <= time < 200] and {0, 80, 240, 290} <= {*times}
+
+
+def test_labels_do_without_a_black_camera_but_not_without_all():
+    def dark(names):
+        return spoilt(footage(4, cameras=2), lambda image, time: 0 * image, names)
+
+    assert len(labelled_times(dark("C2"))) == 10
+    with pytest.raises(InputError, match="black or too dark"):
+        labelled_times(dark("C1 C2"))
+    with pytest.raises(InputError, match="'C2' is frozen"):
+        labelled_times(spoilt(footage(12, cameras=2), held()))
