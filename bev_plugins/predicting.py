@@ -98,7 +98,7 @@ class Prediction:
         )
         if self._earlier and self._settings.live and (first := next(results, None)) is not None:
             yield self._gap(*self._earlier, first)
-            yield first
+            yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
         yield from results
 
     def write(self, results: Iterable[Result], further: Iterable[Output] = ()) -> int:
@@ -209,8 +209,8 @@ def _settings(command: Command, scene: Scene, rate: float | None) -> Settings:
             camera.name: _digest(camera) for camera in scene.cameras if camera.name in scene.footage.sizes
         },
         recordings={
-            name: f"{fingerprint} from {scene.spans[name][0]:.3f} s at {scene.fps:g} fps"
-            for name, fingerprint in scene.footage.fingerprints.items()
+            name: f"{scene.footage.fingerprints[name]} from {first:.3f} s at {scene.fps:g} fps"
+            for name, (first, _) in scene.spans.items()
         },
         ground=(scene.ground.x, scene.ground.y),
         tracker=scene.tracker,

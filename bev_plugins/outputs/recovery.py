@@ -4,6 +4,7 @@ people.csv is the truth. The zone tables and the heatmap follow from it, so they
 take in the frames that came after. A checkpoint that is old, or lost, costs only time.
 """
 
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -32,12 +33,12 @@ UNSAVED_IDS = 1000  # skipped after a live run is killed, which may have publish
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     with replacing(path, durably=True) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     """Empty if the file is missing or damaged."""
-    with suppress(FileNotFoundError, ValueError, EOFError, BadZipFile), path.open("rb") as file:
+    with suppress(FileNotFoundError, ValueError, EOFError, BadZipFile, zlib.error), path.open("rb") as file:
         return dict(np.load(file))
     return {}
 

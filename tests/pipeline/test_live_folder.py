@@ -23,7 +23,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
     """Runs `predict` on cameras that give these frames, with C2 lost from frame `lost`; then Ctrl-C."""
     pictures = [each.images for each in read_scene(long_site.path).instants(range(10))]
 
-    def watch(frames, *options, scene=long_site.path, lost=None, slow_by=0, extras=EVERYTHING):
+    def watch(frames, *options, scene=long_site.path, lost=None, slow_by=0, black=False, extras=EVERYTHING):
         def live_scene(*given, **named):
             def instants(*_, after, unseen):
                 footage.start = footage.start or START
@@ -34,6 +34,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
                         name: each for name, each in pictures[frame % 10].items() if name in footage.names
                     }
                     images = {"C1": images["C1"]} if is_lost else images
+                    images |= {"C2": 0 * images["C2"]} if black else {}
                     news = (CameraEvent(time, "C2", "lost", "=It is gone."),) * (frame == lost)
                     clock = footage.start + timedelta(seconds=time - slow_by)
                     yield Instant(frame, time, images, 0.2, events=news, clock=clock)
@@ -41,7 +42,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
 
             opened = read_scene(*given, **named)
             footage, opened.spans = opened.footage, {}
-            footage.instants, footage._recordings = instants, {}
+            footage.instants = instants
             return opened
 
         monkeypatch.setattr(predicting, "read_scene", live_scene)
@@ -182,6 +183,15 @@ def test_a_site_may_be_looked_after_but_another_command_is_refused(watch, long_s
     assert watch(range(20, 25), scene=long_site.edited(widen)) == 130  # the same file, edited
     assert (tmp_path / "days/2027-03-01/people.csv").read_bytes() == before["people.csv"]
     assert frames_in(tmp_path) == [*range(20, 25)]
+
+
+def test_a_camera_that_went_black_is_still_known_to_be_after_a_restart(watch, tmp_path, caplog):
+    watch(range(10), black=True, extras=())
+    watch(range(20, 30), black=True, extras=())
+    assert [event for _, camera, event in events(tmp_path) if camera] == ["black"]
+    assert sum("black" in line for line in caplog.messages) == 1
+    watch(range(31, 50), extras=())
+    assert [event for _, camera, event in events(tmp_path) if camera] == ["black", "recovered"]
 
 
 def test_the_clock_column_follows_a_machine_s_clock_that_is_set_back(watch, tmp_path):
