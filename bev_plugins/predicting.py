@@ -151,7 +151,10 @@ class Prediction:
             if own := {
                 key.removeprefix(prefix): each for key, each in state.items() if key.startswith(prefix)
             }:
-                locator.restore(own)
+                try:
+                    locator.restore(own)
+                except (KeyError, ValueError):  # from another version, which must not keep a service down
+                    locator.restore({})
         if not folder.is_finished:
             logging.getLogger("bev_plugins").warning(
                 f"Carrying on in {folder.path} after frame {remains.after}."

@@ -59,7 +59,12 @@ class GrowingVideo(VideoWriter):
             super().write(picture, time)
 
     def _container(self) -> Any:
-        return av.open(self._files.enter_context(closing(_Appender(self.path))), "w", "mp4", FRAGMENTED)
+        self._appender = self._files.enter_context(closing(_Appender(self.path)))
+        return av.open(self._appender, "w", "mp4", FRAGMENTED)
+
+    def _encode(self, picture: np.ndarray, tick: int) -> None:
+        super()._encode(picture, tick)
+        self._appender.append_whole()
 
 
 def index_video(path: Path) -> None:
@@ -82,22 +87,25 @@ class _Appender:
     def __init__(self, path: Path) -> None:
         self._path, self._stack = path, ExitStack()
         self._file: GrowingFile | None = None
-        self._waiting, self._looked_at = bytearray(), 0
+        self._waiting = b""
 
     def write(self, content: bytes) -> None:
+        """Only keeps them: an error raised within the muxer would lose its message."""
         self._waiting += content
-        while len(self._waiting) >= self._looked_at + BOX.size:
-            length, kind = BOX.unpack_from(self._waiting, self._looked_at)
-            if len(self._waiting) < self._looked_at + length:
+
+    def append_whole(self) -> None:
+        end = 0
+        while len(self._waiting) >= end + BOX.size:
+            length, kind = BOX.unpack_from(self._waiting, end)
+            if len(self._waiting) < (end := end + length):
                 return
-            self._looked_at += length
             if kind in (b"moov", b"mdat"):
-                boxes = bytes(self._waiting[: self._looked_at])
-                self._waiting, self._looked_at = self._waiting[self._looked_at :], 0
-                (self._file or self._open)(boxes)
+                (self._file or self._open)(self._waiting[:end])
+                self._waiting, end = self._waiting[end:], 0
 
     def close(self) -> None:
-        self._stack.close()
+        with self._stack:
+            self.append_whole()
 
     def _open(self, header: bytes) -> None:
         if size_of(self._path):

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import resource
 import shutil
 import signal
 import subprocess
@@ -153,6 +154,18 @@ def test_a_power_cut_leaves_each_file_at_any_length(command, whole, tmp_path, se
         file.write(b'7.000,"C1",lo\0\0\0')
     run(*command, out)
     assert_alike(out, whole)
+
+
+def test_it_carries_on_after_a_full_disk(command, whole, tmp_path):
+    stopped_at(3, *command, tmp_path / "out")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (9000, limits[1]))
+    try:
+        assert main([*map(str, command), str(tmp_path / "out")]) == 1
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    run(*command, tmp_path / "out")
+    assert_alike(tmp_path / "out", whole)
 
 
 def test_a_finished_folder_is_left_as_it_is_even_if_corrected(command, whole, capsys):

@@ -189,7 +189,7 @@ def test_a_camera_that_went_black_is_still_known_to_be_after_a_restart(watch, tm
     watch(range(10), black=True, extras=())
     watch(range(20, 30), black=True, extras=())
     assert [event for _, camera, event in events(tmp_path) if camera] == ["black"]
-    assert sum("black" in line for line in caplog.messages) == 1
+    assert sum(": black." in line for line in caplog.messages) == 1
     watch(range(31, 50), extras=())
     assert [event for _, camera, event in events(tmp_path) if camera] == ["black", "recovered"]
 
