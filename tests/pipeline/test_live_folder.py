@@ -3,17 +3,19 @@
 import json
 import shutil
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import av
 import pytest
 
-from bev_plugins import predicting
+from bev_plugins import inferencer, predicting
 from bev_plugins.cli import main
 from bev_plugins.footage import CameraEvent, Instant
 from bev_plugins.outputs import folder_writer
 from bev_plugins.scene import read_scene
-from tests.pipeline.scripted import EVERYTHING, contents, events, rows, video_times
+from tests.cameras import PASSWORD, NetworkCamera
+from tests.pipeline.scripted import EVERYTHING, Scripted, contents, events, rows, video_times
 
 START, DAY = datetime(2027, 3, 1, 23, 59, 50).astimezone(), 5 * 86400  # midnight is frame 50
 
@@ -192,6 +194,26 @@ def test_a_camera_that_went_black_is_still_known_to_be_after_a_restart(watch, tm
     assert sum(": black." in line for line in caplog.messages) == 1
     watch(range(31, 50), extras=())
     assert [event for _, camera, event in events(tmp_path) if camera] == ["black", "recovered"]
+
+
+def test_a_real_stream_carries_on_at_another_address_and_none_is_stored(long_site, scripted, tmp_path):
+    class Brief(Scripted):
+        def stream(self, instants):
+            yield from islice(super().stream(instants), 3)
+            raise KeyboardInterrupt
+
+    inferencer.BoxLocator = Brief
+    pictures = [each.images["C1"] for each in read_scene(long_site.path).instants(range(10))]
+    for _ in range(2):
+        with NetworkCamera("mjpeg", pictures, rate=10) as camera:
+            only = {"name": "C1", "source": camera.url, "calibration": "C1.yml"}
+            scene = long_site.edited(lambda scene, only=only: scene.update(cameras=[only]), "streaming.yaml")
+            assert main(["predict", "detector", str(scene), "--out", str(tmp_path)]) == 130
+    assert frames_in(tmp_path) and "not running" in "".join(
+        map(Path.read_text, tmp_path.rglob("*events.csv"))
+    )
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert PASSWORD.encode() not in stored and b"127.0.0.1" not in stored
 
 
 def test_the_clock_column_follows_a_machine_s_clock_that_is_set_back(watch, tmp_path):
