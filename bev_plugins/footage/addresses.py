@@ -157,4 +157,11 @@ def _open_playlist(
     context.check_hostname = checks_name
     fetch = PlaylistFetcher(playlist_opener(address.url, context), schemes, address.longest_wait)
     options = options | {"http_persistent": "0", "http_multiple": "0"}
-    return av.open(address.url, "r", "hls", container_options=options, io_open=fetch, **arguments)
+    try:
+        container = av.open(address.url, "r", "hls", container_options=options, io_open=fetch, **arguments)
+    except av.FFmpegError as error:
+        raise fetch.failure or error from None
+    if fetch.failure:
+        container.close()
+        raise fetch.failure
+    return container

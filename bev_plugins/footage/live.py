@@ -25,6 +25,7 @@ from .wall_clock import LiveClock
 
 STALE = 0.3  # seconds after which a picture is not used again, or two of the fastest camera's intervals
 START_UP = 10.0  # seconds to wait for the other cameras' first pictures
+CATCH_UP = 0.3  # seconds in which the first pictures, which have waited in a buffer, are passed
 BRIEF = 30.0  # seconds; longer outages are always told
 UNSEEN_INTERVAL = 1.0  # seconds between instants while every camera is lost
 Size = tuple[int, int]
@@ -118,7 +119,7 @@ def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
             if time.monotonic() > deadline and any(each.has_answered for each in watchers.values()):
                 break
             time.sleep(0.01)
-        time.sleep(STALE)  # the first pictures have waited in a buffer
+        time.sleep(CATCH_UP)
         yield watchers
     finally:
         done.set()

@@ -6,6 +6,7 @@ each segment's length, which puts cameras out of step by as much.
 
 import re
 import time
+from http.client import HTTPException
 from io import BytesIO
 from urllib.parse import urljoin, urlsplit
 from urllib.request import OpenerDirector
@@ -20,13 +21,25 @@ class UnfetchableError(OSError):
 
 
 class PlaylistFetcher:
-    """PyAV's `io_open`. It gives a live playlist again as soon as that has a new segment, and no sooner."""
+    """PyAV's `io_open`. It gives a live playlist again as soon as that has a new segment, and no sooner.
+
+    Attributes:
+        failure: After it, every part is empty, which ends the stream. If it were raised, PyAV would print it.
+    """
 
     def __init__(self, opener: OpenerDirector, schemes: tuple[str, ...], longest_wait: float) -> None:
         self._opener, self._schemes, self._longest_wait = opener, schemes, longest_wait
         self._listed: dict[str, list[str]] = {}
+        self.failure: Exception | None = None
 
     def __call__(self, url: str, *_: object) -> BytesIO:
+        try:
+            return BytesIO() if self.failure else self._fetch(url)
+        except (OSError, ValueError, HTTPException) as error:
+            self.failure = error
+            return BytesIO()
+
+    def _fetch(self, url: str) -> BytesIO:
         deadline = time.monotonic() + self._longest_wait
         while True:
             content, place = self._get(url)

@@ -95,7 +95,7 @@ class Watcher(threading.Thread):
             packets, last = _packets(self._address, container, self._done), None
             if _is_playlist(container):
                 packets = paced(published_since(packets), self._done)
-            elif "mp4" in container.format.name:  # comes in fragments
+            elif _is_fragmented(container):
                 packets = paced(packets, self._done)
             with closing(packets):
                 for frame in _frames(self._address, packets):
@@ -126,7 +126,8 @@ def open_address(address: Address) -> Stream | Video:
     """A Video if the address is that of a whole file on a web server."""
     with open_container(address, live=True) as container:
         if not _is_recording(address, container):
-            first = next(_frames(address, _packets(address, container, threading.Event())), None)
+            with closing(_packets(address, container, threading.Event())) as packets:
+                first = next(_frames(address, packets), None)
             if first is None:
                 raise InputError(f"No picture comes from {address}. Check the camera.")
             return Stream(address, checked_size(to_levels(first, address).shape, address))
@@ -138,8 +139,16 @@ def _is_playlist(container: InputContainer) -> bool:
 
 
 def _is_recording(address: Address, container: InputContainer) -> bool:
-    is_whole = container.duration or ((container.size or 0) > 0 and not _is_playlist(container))
-    return bool(is_whole) and address.url.startswith("http")
+    if not address.url.startswith("http"):
+        return False
+    if not _is_playlist(container) and (container.size or 0) > 0:
+        return True
+    return bool(container.duration) and not _is_fragmented(container)
+
+
+def _is_fragmented(container: InputContainer) -> bool:
+    """Such an MP4 lists no pictures ahead, and its duration is only that of the first fragments."""
+    return "mp4" in container.format.name and not video_stream(container).frames
 
 
 def _packets(
@@ -155,12 +164,21 @@ def _packets(
             if done.is_set():
                 return
             if packet.stream is video and packet.size:
+                packet = _copied(packet) if address.device else packet
                 yield packet
                 last = time.monotonic()
             elif time.monotonic() - last > address.longest_wait:
                 break
     if time.monotonic() - last > address.longest_wait:
         raise InputError(f"No picture comes from {address}. Check the camera.")
+
+
+def _copied(packet: av.Packet) -> av.Packet:
+    """A webcam's own packet lies in the driver's memory, and so would a frame that outlives the device."""
+    copy = av.Packet(packet.size)
+    copy.update(packet)
+    copy.stream = packet.stream
+    return copy
 
 
 def _frames(address: Address, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
@@ -173,4 +191,4 @@ def _frames(address: Address, packets: Iterator[av.Packet]) -> Iterator[av.Video
                     yield frame
                     last = time.monotonic()
         if time.monotonic() - last > 2 * address.longest_wait:
-            raise InputError(f"The pictures of {address} cannot be decoded. Check the camera.")
+            raise InputError(f"Nothing from {address} can be decoded. Check the camera.")

@@ -1,9 +1,13 @@
 """When a playlist's pictures are played, and how pictures of a new size are framed."""
 
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
+from bev_plugins.footage import playlists
 from bev_plugins.footage.framing import Framing
 from bev_plugins.footage.pacing import LONGEST_DELAY, Schedule
 from bev_plugins.scene import SceneFile
@@ -21,6 +25,22 @@ def test_segments_play_evenly_and_the_lag_of_a_stall_is_made_up(seed):
     assert (due >= arrivals - 1e-9).all() and (due <= arrivals + LONGEST_DELAY).all()
     assert np.mean(abs(np.diff(due) - 0.1) < 0.01) > 0.98
     assert (due - taken)[(taken < 95) | (taken > 150)].max() < 2.4
+
+
+def test_a_live_playlist_is_given_again_once_it_has_grown(monkeypatch):
+    def answer(url, *_):
+        asked.append(url)
+        text = f"#EXTM3U\r\n#EXTINF:6.0,\r\n{len(asked) // 4}.ts?token={len(asked)}\r\n"
+        return nullcontext(SimpleNamespace(read=text.encode, url="http://127.0.0.1/moved/a.m3u8"))
+
+    monkeypatch.setattr(playlists, "POLL", 0.001)
+    asked, fetch = [], playlists.PlaylistFetcher(SimpleNamespace(open=answer), ("http",), 60)
+    assert [fetch("http://me:pw@127.0.0.1/a.m3u8").read().split()[-1] for _ in range(2)] == [
+        b"http://127.0.0.1/moved/0.ts?token=1",
+        b"http://127.0.0.1/moved/1.ts?token=4",
+    ]
+    assert not fetch("file:///a.ts").read() and "leads away" in str(fetch.failure)
+    assert asked == ["http://127.0.0.1/a.m3u8"] * 4
 
 
 @pytest.fixture(scope="module")

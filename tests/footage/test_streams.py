@@ -34,6 +34,7 @@ def hurry(monkeypatch):
     monkeypatch.setattr(stream, "RETRY", 0.02)
     monkeypatch.setattr(stream, "LOST_AFTER", 0.3)
     monkeypatch.setattr(live, "UNSEEN_INTERVAL", 0.05)
+    monkeypatch.setattr(live, "CATCH_UP", 0)
     monkeypatch.setattr(pacing, "FIRST_SEGMENT", 0.1)
 
 
@@ -122,9 +123,10 @@ def test_a_late_camera_joins_and_outlives_an_outage_and_a_new_size(
     )
     assert last.images["a"].shape == (*SIZE, 3)
     assert run.words("a")[:4] == ["lost", "recovered"] * 2 and run.words("a").count("resized") == 1
+    assert "Traceback" not in (printed := "".join(capfd.readouterr()))
     assert [each.time for each in run.events] == sorted(each.time for each in run.events)
     assert all(f"{each.event}. {each.detail}" in caplog.text for each in run.events)
-    assert PASSWORD not in caplog.text + "".join(capfd.readouterr()) + repr(vars(run.scene)) + str(run.events)
+    assert PASSWORD not in caplog.text + printed + repr(vars(run.scene)) + str(run.events)
 
 
 def test_a_slow_caller_loses_frames_but_no_events(tmp_path, stack, camera):
@@ -247,12 +249,14 @@ def test_reconnecting_leaks_no_threads_or_containers(tmp_path, stack, camera, mo
 def test_a_webcam_is_a_live_source(typed, tmp_path, stack, monkeypatch):
     def synthetic(device, mode, form, **options):
         assert (device, form) == ("/dev/video0", "v4l2")
-        return real_open("color=red:size=64x48,format=yuyv422,realtime", mode, "lavfi")
+        return real_open(tmp_path / "raw.y4m")
 
+    (tmp_path / "raw.y4m").write_bytes(
+        b"YUV4MPEG2 W64 H48 F25:1 Cmono XCOLORRANGE=FULL\nFRAME\n" + b"\x64" * 64 * 48
+    )
     real_open = av.open
     monkeypatch.setattr(av, "open", synthetic)
-    image = Run(stack, tmp_path, {"a": typed}).showing("a").images["a"]
-    assert np.allclose(image, [255, 0, 0], atol=3)
+    assert np.allclose(Run(stack, tmp_path, {"a": typed}).showing("a").images["a"], 100, atol=2)
     assert SceneFile.load(SceneFile.load(tmp_path).save(tmp_path / "b.yaml")).sources()["a"].location.device
 
 
@@ -278,6 +282,18 @@ def test_a_file_on_a_web_server_is_read_whole(tmp_path, web):
     assert shown(scene, {70}) == {70: {"a": 70, "b": 70}}
     with pytest.raises(InputError, match="is a stream"):
         scene.image_paths([0])
+
+
+def test_a_fragmented_mp4_of_unknown_length_is_live(tmp_path, web, monkeypatch):
+    path, options = write_video(tmp_path / "a.mp4", 40), {"movflags": "frag_keyframe+empty_moov"}
+    with av.open(path) as whole, av.open(tmp_path / "b.mp4", "w", options=options) as fragmented:
+        video = fragmented.add_stream_from_template(whole.streams.video[0])
+        for packet in filter(lambda packet: packet.size, whole.demux()):
+            packet.stream = video
+            fragmented.mux(packet)
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "send_header", lambda *_: None)
+    assert read_scene(scene_of(tmp_path, {"a": f"{web}/a.mp4"})).spans
+    assert not read_scene(scene_of(tmp_path, {"a": f"{web}/b.mp4"})).spans
 
 
 def test_an_ended_playlist_among_live_cameras_is_a_camera_that_is_off(tmp_path, stack, camera, web):
@@ -306,7 +322,6 @@ def test_a_camera_that_fails_says_why_and_keeps_its_secret(
         monkeypatch.setattr(addresses, "TIMEOUT", 0.1)
         silent = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         url = url.replace(str(served.port), str(silent.getsockname()[1]))
-    monkeypatch.setattr(live, "STALE", 0)
     assert cause in Run(stack, tmp_path, {"a": url}).showing().events[0].detail
     caplog.clear()
     write_video(tmp_path / "b.mp4", 3)
