@@ -19,6 +19,7 @@ from .clock import durations
 from .decoding import to_levels
 from .framing import Framing
 from .instant import Instant
+from .pacing import Lags
 from .recording import checked_size
 from .stream import RETRY, Arrival, Stream, Watcher
 from .wall_clock import LiveClock
@@ -109,8 +110,11 @@ class Feed:
 @contextmanager
 def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
     """Connects to each, and gives those that were up when they were opened the time to answer."""
-    done = threading.Event()
-    watchers = {name: Watcher(stream, done) for name, stream in streams.items()}
+    done, lags = (
+        threading.Event(),
+        Lags(each.address.camera for each in streams.values() if each.address.is_playlist),
+    )
+    watchers = {name: Watcher(stream, done, lags) for name, stream in streams.items()}
     for watcher in watchers.values():
         watcher.start()
     try:

@@ -1,9 +1,9 @@
-"""Playing a stream that arrives a segment at a time."""
+"""Playing a stream that arrives a segment at a time, and the other cameras in step with it."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 
 import av
@@ -37,6 +37,18 @@ class Schedule:
         return min(self._position + self._delays[0][1], arrival + LONGEST_DELAY)
 
 
+class Lags:
+    """The seconds by which each of a scene's playlists is behind. The other cameras are held back as much."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.by_camera = dict.fromkeys(names, 0.0)
+
+    def wait(self, name: str) -> float:
+        """Seconds for which that camera's packets are held."""
+        longest = min(max(self.by_camera.values(), default=0.0), LONGEST_DELAY)
+        return max(0.0, longest - self.by_camera.get(name, 0.0))
+
+
 def published_since(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
     """Leaves out a playlist's last segment so far, which stays there however long its camera is off."""
     first = None
@@ -47,17 +59,18 @@ def published_since(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
             yield from packets
 
 
-def paced(packets: Iterator[av.Packet], done: threading.Event) -> Generator[av.Packet, None, None]:
-    """Each packet at its time. A thread reads ahead, and has ended when this is closed."""
+def paced(
+    packets: Iterator[av.Packet], done: threading.Event, schedule: Schedule | None, wait: Callable[[], float]
+) -> Generator[av.Packet, None, None]:
+    """Each packet `wait()` seconds after it is due, or else after it came. A thread reads ahead meanwhile."""
     queue: SimpleQueue[tuple[float, av.Packet] | Exception | None] = SimpleQueue()
     closed = threading.Event()
 
     def read() -> None:
-        schedule = Schedule()
         try:
             for packet in packets:
-                stamp = None if packet.dts is None else float(packet.dts * packet.time_base)
-                queue.put((schedule.due(stamp, time.monotonic()), packet))
+                now, stamp = time.monotonic(), packet.dts and float(packet.dts * packet.time_base)
+                queue.put((schedule.due(stamp, now) if schedule else now, packet))
                 while queue.qsize() > MOST_PACKETS and not closed.wait(0.1):
                     pass
                 if closed.is_set():
@@ -72,7 +85,7 @@ def paced(packets: Iterator[av.Packet], done: threading.Event) -> Generator[av.P
         while item := queue.get():
             if isinstance(item, Exception):
                 raise item
-            if done.wait(max(0.0, item[0] - time.monotonic())):
+            if done.wait(max(0.0, item[0] + wait() - time.monotonic())):
                 return
             yield item[1]
     finally:

@@ -13,6 +13,7 @@ from urllib.request import OpenerDirector
 
 POLL = 0.1  # seconds between looks at a live playlist
 PART = re.compile(r'(?m)^[^#\s].*\S|(?<=URI=")[^"]*')
+LENGTH = re.compile(r"(?<=#EXTINF:)[\d.]+")
 SEGMENT = re.compile(r"(?m)^[^#\s][^?\s]*|#EXT-X-MEDIA-SEQUENCE:\d+")  # a token may differ at each look
 
 
@@ -24,6 +25,7 @@ class PlaylistFetcher:
     """PyAV's `io_open`. It gives a live playlist again as soon as that has a new segment, and no sooner.
 
     Attributes:
+        lag: The seconds from when a live segment's first picture was taken until it is fetched.
         failure: After it, every part is empty, which ends the stream. If it were raised, PyAV would print it.
     """
 
@@ -31,6 +33,7 @@ class PlaylistFetcher:
         self._opener, self._schemes, self._longest_wait = opener, schemes, longest_wait
         self._listed: dict[str, list[str]] = {}
         self.failure: Exception | None = None
+        self.lag = 0.0
 
     def __call__(self, url: str, *_: object) -> BytesIO:
         try:
@@ -55,7 +58,8 @@ class PlaylistFetcher:
                 raise OSError(0, "its playlist no longer grows")
             time.sleep(POLL)
         if is_live:  # FFmpeg asks again after the last segment's stated length
-            self._listed[url], text = listed, re.sub(r"#EXTINF:[\d.]+", f"#EXTINF:{POLL}", text)
+            self.lag = self.lag or max(map(float, LENGTH.findall(text)), default=0.0) + POLL
+            self._listed[url], text = listed, LENGTH.sub(str(POLL), text)
         return BytesIO(PART.sub(lambda part: urljoin(place, part[0]), text).encode())
 
     def _get(self, url: str) -> tuple[bytes, str]:

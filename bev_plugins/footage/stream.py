@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPException
 from statistics import median
 from typing import NamedTuple
@@ -17,7 +18,8 @@ from av.stream import Discard
 from ..errors import InputError
 from .addresses import Address, open_container, video_stream
 from .decoding import to_levels
-from .pacing import paced, published_since
+from .pacing import Lags, Schedule, paced, published_since
+from .playlists import PlaylistFetcher
 from .recording import checked_size
 from .video import Video
 
@@ -56,9 +58,10 @@ class Outage(NamedTuple):
 class Watcher(threading.Thread):
     """Decodes a stream until `done`, and keeps only the newest frame. A connection is always made again."""
 
-    def __init__(self, stream: Stream, done: threading.Event) -> None:
+    def __init__(self, stream: Stream, done: threading.Event, lags: Lags) -> None:
         super().__init__(name=str(stream.address), daemon=True)
         self._address, self._problem, self._done = stream.address, stream.problem, done
+        self._lags, self._wait = lags, partial(lags.wait, stream.address.camera)
         self._lock = threading.Lock()
         self._newest: Arrival | None = None
         self._outages: list[Outage] = []
@@ -93,10 +96,17 @@ class Watcher(threading.Thread):
             if _is_recording(self._address, container):
                 raise InputError(FINISHED)
             packets, last = _packets(self._address, container, self._done), None
+            if (
+                isinstance(container.io_open, PlaylistFetcher)
+                and self._address.camera in self._lags.by_camera
+            ):
+                self._lags.by_camera[self._address.camera] = container.io_open.lag
             if _is_playlist(container):
-                packets = paced(published_since(packets), self._done)
+                packets = paced(published_since(packets), self._done, Schedule(), self._wait)
             elif _is_fragmented(container):
-                packets = paced(packets, self._done)
+                packets = paced(packets, self._done, Schedule(), self._wait)
+            elif self._lags.by_camera:
+                packets = paced(packets, self._done, None, self._wait)
             with closing(packets):
                 for frame in _frames(self._address, packets):
                     last = self._keep(frame, last, _is_playlist(container))
@@ -118,7 +128,7 @@ class Watcher(threading.Thread):
     def _outage(self, now: float) -> Outage | None:
         if self._newest is None:
             return Outage(-float("inf"), None, self._problem) if self._problem else None
-        overdue = self._newest.overdue
+        overdue = self._newest.overdue + self._wait()  # its pictures pause when a playlist joins
         return Outage(overdue, None, self._problem or SILENT) if now > overdue else None
 
 

@@ -33,6 +33,7 @@ def hurry(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(stream, "RETRY", 0.02)
     monkeypatch.setattr(stream, "LOST_AFTER", 0.3)
+    monkeypatch.setattr(stream, "STALL", 0.5)
     monkeypatch.setattr(live, "UNSEEN_INTERVAL", 0.05)
     monkeypatch.setattr(live, "CATCH_UP", 0)
     monkeypatch.setattr(pacing, "FIRST_SEGMENT", 0.1)
@@ -99,7 +100,6 @@ def watcher_of(name):
 def test_a_late_camera_joins_and_outlives_an_outage_and_a_new_size(
     protocol, tmp_path, stack, camera, caplog, capfd, monkeypatch
 ):
-    monkeypatch.setattr(stream, "STALL", 0.5)
     (served := camera(protocol)).stop()
     run = Run(stack, tmp_path, {"a": served.url})
     assert (run.scene.fps, run.scene.spans, run.scene.footage.start) == (25, {}, None)
@@ -166,6 +166,16 @@ def test_hls_plays_its_segments_picture_by_picture(tmp_path, stack, camera):
     assert (np.diff(numbers) % 100 < 50).all()
 
 
+def test_other_cameras_keep_in_step_with_hls(tmp_path, stack, camera):
+    urls = {protocol: camera(protocol, rate=20, group=10).url for protocol in ("hls", "mjpeg")}
+
+    def are_in_step(instant):  # a segment is ten pictures
+        return len(instant.images) == 2 and np.ptp(list(map(number_of, instant.images.values()))) <= 2
+
+    run = Run(stack, tmp_path, urls)
+    assert len({run.until(are_in_step).frame for _ in range(10)}) == 10
+
+
 def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, monkeypatch):
     served = camera("hls")
     served.hung = True
@@ -174,7 +184,8 @@ def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, 
     assert not next(run.instants).images
 
 
-def test_a_slow_camera_is_not_lost_and_its_repeats_are_marked(tmp_path, stack, camera):
+def test_a_slow_camera_is_not_lost_and_its_repeats_are_marked(tmp_path, stack, camera, monkeypatch):
+    monkeypatch.setattr(stream, "STALL", PATIENCE)
     slow, fast, seen = camera(rate=2), camera(), []  # slower than LOST_AFTER
     run = Run(stack, tmp_path, {"slow": slow.url, "fast": fast.url})
 
