@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,6 @@ from .footage import CameraEvent
 from .frames import FrameRanges
 from .geometry import Camera
 from .inferencer import DETECTOR, BEVInferencer
-from .locating import Locator
 from .outputs.camera_events import EVENTS, NOT_RUNNING
 from .outputs.folder import DAYS, PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
 from .outputs.folder_writer import CHECKPOINT_PERIOD, FolderWriter
@@ -81,25 +80,20 @@ class Prediction:
         folder.lock()
         record = None if command.overwrite else folder.read_record()
         self._earlier = (record, self._take_up(record)) if record else None
-        self._after = self._earlier[1].after if self._earlier else -1
-        self.total = None if chosen is None else sum(frame > self._after for frame in chosen)
+        after = self._earlier[1].after if self._earlier else -1
+        self.total = None if chosen is None else sum(frame > after for frame in chosen)
 
     def results(self) -> Iterator[Result]:
         """Those of the frames that are left to do, unseen ones included."""
-        tracker = self._inferencer.new_tracker()
-        if self._earlier:
-            remains = self._earlier[1]
-            recent = [
-                (each.positions, each.time, each.scores, np.asarray(each.ids)) for each in remains.recent
-            ]
-            tracker.carry_on(recent, remains.last_id)
-        results = self._inferencer.stream(
-            self._command.frames, self._rate, after=self._after, unseen=True, tracker=tracker
-        )
-        if self._earlier and self._settings.live and (first := next(results, None)) is not None:
-            yield self._gap(*self._earlier, first)
-            yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
-        yield from results
+        try:
+            if self._earlier:
+                yield from self._carried_on(*self._earlier)
+            else:
+                yield from self._inferencer.stream(self._command.frames, self._rate, unseen=True)
+        except InputError:
+            if not self._settings.live:
+                self._folder.refused.touch()
+            raise
 
     def write(self, results: Iterable[Result], further: Iterable[Output] = ()) -> int:
         """Returns how many there were. The `further` outputs get each one after the files have.
@@ -122,6 +116,26 @@ class Prediction:
             index_video(folder.path / VIDEO)
         folder.finish()
         return count
+
+    def _carried_on(self, record: Record, remains: Remains) -> Iterator[Result]:
+        inferencer, frames, rate = self._inferencer, self._command.frames, self._rate
+        if self._folder.refused.exists():
+            # A verdict on the calibration rests on the frames that are done, and must not be got round.
+            for _ in takewhile(lambda each: each.frame <= remains.after, inferencer.stream(frames, rate)):
+                pass
+            self._folder.refused.unlink()
+        try:
+            inferencer.locator.restore(load_arrays(self._folder.locator_state))
+        except (KeyError, ValueError):  # from another version, which must not keep a service down
+            inferencer.locator.restore({})
+        tracker = inferencer.new_tracker()
+        recent = [(each.positions, each.time, each.scores, np.asarray(each.ids)) for each in remains.recent]
+        tracker.carry_on(recent, remains.last_id)
+        results = inferencer.stream(frames, rate, after=remains.after, unseen=True, tracker=tracker)
+        if self._settings.live and (first := next(results, None)) is not None:
+            yield self._gap(record, remains, first)
+            yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
+        yield from results
 
     def _begin(self, first: Result | None) -> tuple[Record, Remains]:
         if first is None:
@@ -146,15 +160,6 @@ class Prediction:
             )
         remains = Remains(folder, record)
         footage.start, footage.fps = record.start, record.fps
-        state = load_arrays(folder.locator_state)
-        for prefix, locator in self._locators().items():
-            if own := {
-                key.removeprefix(prefix): each for key, each in state.items() if key.startswith(prefix)
-            }:
-                try:
-                    locator.restore(own)
-                except (KeyError, ValueError):  # from another version, which must not keep a service down
-                    locator.restore({})
         if not folder.is_finished:
             logging.getLogger("bev_plugins").warning(
                 f"Carrying on in {folder.path} after frame {remains.after}."
@@ -171,11 +176,6 @@ class Prediction:
         )
         return Result(people, {}, (event,))
 
-    def _locators(self) -> dict[str, Locator]:
-        """Those whose state is kept. A live site's locator learns afresh, as its calibration may change."""
-        health = self._inferencer.locator
-        return {"health:": health} | ({} if self._settings.live else {"locator:": health.inner})
-
     @contextmanager
     def _keeping_locator_state(self) -> Iterator[Callable[[Result], None]]:
         """So that a camera that was knocked is still known to be wrong after a restart."""
@@ -184,9 +184,7 @@ class Prediction:
         def save(result: Result | None = None) -> None:
             nonlocal saved
             if result is None or result.events or time.monotonic() - saved > CHECKPOINT_PERIOD:
-                states = {prefix: locator.state() for prefix, locator in self._locators().items()}
-                arrays = {prefix + key: each for prefix in states for key, each in states[prefix].items()}
-                save_arrays(self._folder.locator_state, arrays)
+                save_arrays(self._folder.locator_state, self._inferencer.locator.state())
                 save_known_sizes(self._folder.known_sizes, self.scene.known_sizes)
                 saved = time.monotonic()
 

@@ -42,6 +42,7 @@ class PredictionFolder:
         self.path, self.state, self._stack = path, path / ".state", stack
         self.checkpoint, self.locator_state = self.state / "checkpoint.npz", self.state / "locator.npz"
         self.known_sizes = self.state / "sizes.json"
+        self.refused = self.state / "refused"  # exists if the locator stopped a recording with an error
         self._moving, self._lock = self.state / "moving.json", FileLock(self.state / "lock", timeout=0)
 
     def lock(self) -> None:
@@ -83,7 +84,7 @@ class PredictionFolder:
 
     def forget(self) -> None:
         """Drops the state of results that are gone."""
-        for path in (self.checkpoint, self.locator_state, self.known_sizes):
+        for path in (self.checkpoint, self.locator_state, self.known_sizes, self.refused):
             path.unlink(missing_ok=True)
 
     def begin(self) -> None:

@@ -101,7 +101,8 @@ def test_a_contradicted_calibration_stops_it(site, detector, tmp_path, refusal):
         first, second, _ = scene["cameras"]
         first["source"], second["source"] = second["source"], first["source"]
 
-    assert "calibration" in refusal("predict", "detector", site.edited(swap), "--out", tmp_path)
+    for _ in range(2):  # carrying on does not get round it
+        assert "calibration" in refusal("predict", "detector", site.edited(swap), "--out", tmp_path)
     assert (tmp_path / "UNFINISHED.txt").exists()
     assert "rate is 0" in refusal("predict", "detector", site.path, "--out", tmp_path / "a", "--rate", 0)
     assert "uses no detector" in refusal("predict", "a.pth", site.path, "--out", tmp_path, "--detector", "b")
