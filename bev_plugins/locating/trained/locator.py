@@ -7,17 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...footage import Instant
-from ...geometry import Camera, Ground, bev_window, coverage
+from ...geometry import Camera, Ground, bev_window
 from ...people import People
-from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for, without
+from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
+from .plausibility import fit_of_scores, leave_each_out
 from .predictor import Predictor
-
-CONFIDENT = 0.5  # the score from which a person tests a camera
-KEPT = 0.8  # the share of their score that a person keeps if a camera confirms them
-SAME_PERSON = 0.4  # metres
-LOWEST = 0.3  # scores under this are ignored, whatever the threshold
-MARGIN, ENOUGH = 0.25, 0.6  # a fitting model's mean score is this far from its threshold towards 1, or this
-SAME_CAMERA = 0.3  # by which no entry of `world2cam` differs
 
 
 class TrainedLocator(Locator):
@@ -45,33 +39,10 @@ class TrainedLocator(Locator):
                 current = coming.result() if coming else next(prepared, None)
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
-        """Locates with and without each camera. One that is wrong lowers the scores of the others' people."""
-        cameras = [camera for camera in self.cameras if camera.name in instant.images]
-        least, everyone, checks = max(CONFIDENT, self.model.threshold / KEPT), self(instant), {}
-        for camera in (each for each in cameras if each.name in names):
-            others = self(without(instant, {camera.name}))
-            others = others[others.scores > least]
-            near = np.linalg.norm(others.positions[:, None] - everyone.positions, axis=-1) < SAME_PERSON
-            kept = (near * everyone.scores).max(1, initial=0) > KEPT * others.scores
-            gained = everyone.positions[(everyone.scores > least) & ~near.any(0)]
-            places, confirmed = np.vstack([others.positions, gained]), np.append(kept, [True] * len(gained))
-            shared = camera.project_plane(places)[1] & (coverage(cameras, places) > 1)
-            checks[camera.name] = Checks(places[shared], confirmed[shared].astype(bool))
-        return checks
+        return leave_each_out(self, instant, names, self.model.threshold)
 
     def fit(self, scores: np.ndarray, final: bool) -> Fit | None:
-        """Low scores are hopeless if the model was trained with none of these cameras."""
-        floor = max(self.model.threshold, LOWEST)
-        if not len(scores := scores[scores >= floor]):
-            return None
-        if scores.mean() >= min(floor + MARGIN * (1 - floor), ENOUGH):
-            return Fit()
-        low = f"{self.model.name} gives the people that it finds a mean score of only {scores.mean():.2f}."
-        pairs = ((own, given) for own in self.model.cameras for given in self.cameras)
-        at_home = any(np.allclose(a.world2cam, b.world2cam, 0, SAME_CAMERA) for a, b in pairs)
-        if at_home or not (self.fixed_cameras and self.model.fixed_cameras):
-            return Fit(f"{low} Check the cameras' sources and the light, or train on footage like this.")
-        return Fit(f"{low} It was trained with other cameras. Train a model here, or use 'detector'.", True)
+        return fit_of_scores(self, self.model, scores)
 
     def _prepare(self, instant: Instant) -> dict[str, Any]:
         images = [instant.images.get(camera.name) for camera in self.arranged]
