@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry import Camera
 from .background import Background, Comparison
 from .stillness import Stillness
-from .thumbnails import exposure_fault, may_be_blank, thumbnail
+from .thumbnails import exposure_fault, may_be_unlit, thumbnail
 
 LOOK_EVERY, COMPARE_EVERY = 0.19, 0.9  # seconds
 LIT_FOR = 1.0  # seconds of usable pictures that end a blackout
@@ -26,7 +26,7 @@ class Fault(NamedTuple):
 
 
 class CameraHealth:
-    """Without a fixed `camera`, it may show any view.
+    """Without a fixed `camera`, it may show any view. `darkest` is the locator's.
 
     Attributes:
         wrong_view: Its fault if it shows another view than the one that was calibrated.
@@ -36,7 +36,8 @@ class CameraHealth:
         changed_since: The second from which its view has looked different, until they confirm it again.
     """
 
-    def __init__(self, camera: Camera | None) -> None:
+    def __init__(self, camera: Camera | None, darkest: float) -> None:
+        self._darkest = darkest
         self.camera, self.stillness, self.background = camera, Stillness(), Background()
         self.wrong_view: Fault | None = None
         self.disagreement: Fault | None = None
@@ -64,10 +65,10 @@ class CameraHealth:
     def look(self, image: np.ndarray, time: float, site: Iterable["CameraHealth"]) -> bool:
         """Takes each picture, and says whether `stillness` has seen this one."""
         due = abs(time - self._looked) >= LOOK_EVERY
-        if not (due or may_be_blank(image)):
+        if not (due or may_be_unlit(image, self._darkest)):
             return False
         small = thumbnail(image)
-        if word := exposure_fault(small, bool(self._exposure)):
+        if word := exposure_fault(small, self._darkest, bool(self._exposure)):
             self._exposure, self._unlit = self._exposure or Fault(word, EXPOSURES[word]), time
         elif abs(time - self._unlit) >= LIT_FOR:
             self._exposure = None
@@ -128,11 +129,11 @@ class CameraHealth:
             "confirmed": np.array(self.confirmed),
         }
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """A camera that has been calibrated again starts afresh."""
+    def restore(self, state: Mapping[str, np.ndarray]) -> bool:
+        """Says whether the state was this camera's. One that has been calibrated again starts afresh."""
         then, now = state.get("calibration"), self._calibration()
         if then is None or then.shape != now.shape or not np.allclose(then, now, atol=1e-4):
-            return
+            return False
         background, still = self.background, self.stillness
         background.first, background.recent = state["backgrounds"].astype(np.float32)
         background.looks = int(state["looks"])
@@ -140,6 +141,7 @@ class CameraHealth:
         still.reason = str(state["frozen"])
         self.wrong_view, self.disagreement = (Fault(*f) if f[0] else None for f in state["faults"].tolist())
         self.confirmed = bool(state["confirmed"])
+        return True
 
     def _calibration(self) -> np.ndarray:
         """The same at any resolution."""

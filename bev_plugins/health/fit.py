@@ -8,6 +8,7 @@ from ..people import People
 from .agreement import squares
 
 SQUARES, SHORTEST = 60, 10.0  # the ground and the seconds that one judgement covers
+FIRST_SQUARES, LAST_SQUARES = 20, 8  # until it has fitted, as another site's model finds few people
 FALL = 0.85  # the share of the usual score under which something has changed
 MEMORY = 0.3  # the weight of the latest judgement in the usual score
 
@@ -35,18 +36,25 @@ class SiteFit:
         if not self._scores:
             self._start = walkers.time
         self._scores |= zip(squares(walkers.positions), walkers.scores.tolist(), strict=True)
-        if len(self._scores) < SQUARES or abs(walkers.time - self._start) < SHORTEST:
-            self.judge(np.empty(0))
+        needed = SQUARES if self.has_fitted else FIRST_SQUARES
+        if len(self._scores) < needed or abs(walkers.time - self._start) < SHORTEST:
+            self._judge(np.empty(0))
             return None
         scores = np.array(list(self._scores.values()))
         self.restart()
-        self.judge(scores)
+        self._judge(scores)
         fell = scores.mean() < FALL * self._usual
         self._usual += (MEMORY if self._usual else 1) * (scores.mean() - self._usual)
         since, self._start_before = self._start_before, self._start
         return since if fell else None
 
-    def judge(self, scores: np.ndarray, final: bool = False) -> None:
+    def finish(self) -> None:
+        """Judges footage that was too short for it."""
+        if not self.has_fitted:
+            scores = list(self._scores.values()) if len(self._scores) >= LAST_SQUARES else []
+            self._judge(np.array(scores), final=True)
+
+    def _judge(self, scores: np.ndarray, final: bool = False) -> None:
         """Raises `InputError` if the results are nonsense, and always have been."""
         if (fit := self.locator.fit(scores, final)) is None:
             return

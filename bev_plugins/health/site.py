@@ -21,7 +21,8 @@ class SiteHealth:
     def __init__(self, locator: Locator) -> None:
         self.locator, self.left_out = locator, frozenset[str]()
         self.cameras = {
-            camera.name: CameraHealth(camera if locator.fixed_cameras else None) for camera in locator.cameras
+            camera.name: CameraHealth(camera if locator.fixed_cameras else None, locator.darkest)
+            for camera in locator.cameras
         }
         self._cross_checks, self._fit = CrossChecks(locator, self.cameras), SiteFit(locator)
         self._latest: Instant | None = None
@@ -53,7 +54,7 @@ class SiteHealth:
         """Judges footage that was too short for a verdict. Its events come too late for any instant."""
         if self._latest is None:
             return []
-        self._fit.judge(np.empty(0), final=True)
+        self._fit.finish()
         self._cross_checks.decide(self._latest.time, final=True)
         return self.events(replace(self._latest, events=()), "unseen" not in self._site_faults)
 
@@ -100,7 +101,9 @@ class SiteHealth:
         self._fit.misfit, self._fit.has_fitted = str(state["misfit"]), bool(state["has_fitted"])
         keys = {key: key.rpartition(":") for key in state}
         for name, camera in self.cameras.items():
-            camera.restore({part: state[key] for key, (owner, _, part) in keys.items() if owner == name})
+            own = {part: state[key] for key, (owner, _, part) in keys.items() if owner == name}
+            if not camera.restore(own):
+                self._fit.has_fitted = False  # a new calibration has yet to prove itself
         self._cross_checks.reopen(-np.inf)
         self._update()
 

@@ -8,7 +8,6 @@ from ..geometry import USUAL_STATURE, Camera, outlines
 HEIGHT, WIDTH = 120, 160  # whatever the picture's proportions
 INNER = np.s_[14:-14, 6:-6]  # without the margins, where cameras write their name and the time
 FLAT = 6  # grey levels between the darkest and the brightest parts of a blank picture
-DARK = 20  # the grey level that the brightest parts of a usable picture reach
 HYSTERESIS = 1.25
 
 
@@ -18,18 +17,18 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
     return cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
 
 
-def may_be_blank(image: np.ndarray) -> bool:
+def may_be_unlit(image: np.ndarray, darkest: float) -> bool:
     """A test on a few hundred pixels, which is cheap enough for every frame."""
     samples = np.sort(image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1, 1], None)
-    return bool(samples[-len(samples) // 8] - samples[len(samples) // 8] < 2 * DARK)
+    return bool(samples[-len(samples) // 8] - samples[len(samples) // 8] < darkest + 2 * FLAT)
 
 
-def exposure_fault(small: np.ndarray, had_fault: bool) -> str:
-    """Gives "black" for a thumbnail of any one colour, "dark", or nothing if it is usable."""
+def exposure_fault(small: np.ndarray, darkest: float, had_fault: bool) -> str:
+    """Gives "black" for a thumbnail of any one colour, "dark" if little of it reaches `darkest`, or ""."""
     counts = np.bincount(cv2.blur(small, (3, 3))[INNER].ravel()).cumsum()
-    darkest, brightest = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.98]))
+    low, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.98]))
     margin = HYSTERESIS if had_fault else 1
-    return "black" if brightest - darkest < FLAT * margin else "dark" if brightest < DARK * margin else ""
+    return "black" if high - low < FLAT * margin else "dark" if high < darkest * margin else ""
 
 
 def person_boxes(camera: Camera, positions: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ class Locator(ABC):
     """Finds the people whom calibrated cameras see on a ground. A subclass implements `locate`."""
 
     fixed_cameras = True  # False if it follows a camera that moves
+    darkest = 20  # the grey level that a picture's brightest parts must reach for it to find people
 
     def __init__(self, cameras: Sequence[Camera], ground: Ground) -> None:
         self.cameras, self.ground = tuple(sorted(cameras, key=lambda camera: camera.name)), ground

@@ -17,6 +17,8 @@ from .predictor import Predictor
 class TrainedLocator(Locator):
     """Without a `ground` it watches the model's own, or the window in front of a camera that it predicts."""
 
+    darkest = 48  # it has seen few pictures, and fails in the dark long before a public detector
+
     def __init__(self, model: Predictor, cameras: Sequence[Camera], ground: Ground | None) -> None:
         super().__init__(cameras, ground or model.ground)
         self.model, detector = model, model.detector
