@@ -45,7 +45,7 @@ class CameraHealth:
         self.changed_since: float | None = None
         self._exposure: Fault | None = None
         self._looked = self._compared = self._unlit = self._last_good = self._last_same = -np.inf
-        self._faint = 0
+        self._faint = 0  # comparisons in a row that were not plainly the same
         self._streak, self._streak_start, self.doubted = 0, 0.0, False
 
     @property
@@ -92,9 +92,9 @@ class CameraHealth:
     def _follow(self, found: Comparison, time: float) -> None:
         """Changes `wrong_view` once enough comparisons in a row have contradicted it."""
         self.doubted = not found.stayed
-        self._faint, self._last_same = (
-            (0, time) if found.view == "same" else (self._faint + 1, self._last_same)
-        )
+        self._faint += 1
+        if found.view == "same":
+            self._faint, self._last_same = 0, time
         if self._faint == FEWEST_COMPARISONS:
             self.changed_since = self._last_same
         if self.wrong_view:

@@ -118,7 +118,7 @@ class SiteHealth:
         witnesses = sum(moving.values(), np.zeros(len(people), int))
         for name, own in boxes.items():
             elsewhere = witnesses > moving.get(name, 0)
-            self.cameras[name].stillness.judge(people.time, people.positions, own, elsewhere)
+            self.cameras[name].stillness.judge(people, own, elsewhere)
         return witnesses > 0
 
     def _update(self) -> None:

@@ -5,6 +5,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+from ..people import People
 from .agreement import squares
 from .thumbnails import HEIGHT, INNER, WIDTH, shares
 
@@ -15,6 +16,7 @@ NOISE = 0.3  # the mean change between looks, in grey levels, that only a live p
 MOVING, WALKING = 0.1, 0.25  # shares of a person's box that change from one look to the next
 PATIENCE = (2.5, 7.0)  # seconds, for a camera whose pictures came quickly and for a slow or unknown one
 FEWEST_PLACES = 3
+CONFIDENT = 0.5  # a lower score may be a speck in an empty room
 FIXTURE = 0.4  # metres
 MOST_FIXTURES = 32
 
@@ -54,25 +56,21 @@ class Stillness:
             self._pictures, self.since = (small, small), time
             return
         held, latest = self._pictures
-        if not _shows_change(cv2.absdiff(small, held) > CHANGE):
+        if not _shows_change(_changes(held, small)):
             self._pictures = held, small
             self._noisy += 1 if cv2.absdiff(sharp, before)[INNER].mean() > NOISE else -1
             return
         if self.reason:
             self.hidden |= {(x // 2, y // 2) for x, y in self._missed} - self._shown
-        self.motion = cv2.absdiff(small, latest) > CHANGE
+        self.motion = _changes(latest, small)
         self._motions.append(self.motion)
         self._gaps.append(time - self.since)
-        self._pictures, self.since, self.reason, self._noisy, self._missed = (
-            (small, small),
-            time,
-            "",
-            0,
-            set(),
-        )
+        self._pictures, self.since, self.reason = (small, small), time, ""
+        self._noisy, self._missed = 0, set()
 
-    def judge(self, time: float, positions: np.ndarray, boxes: np.ndarray, walking: np.ndarray) -> None:
-        """Takes the (N, 2) metres and `person_boxes` of the people, and whom other cameras see moving."""
+    def judge(self, people: People, boxes: np.ndarray, walking: np.ndarray) -> None:
+        """Takes an instant's people, their `person_boxes`, and (N,) whom other cameras see moving."""
+        time, positions = people.time, people.positions
         assert self._pictures
         if self.motion is not None:
             changed = shares(self.motion, boxes)
@@ -80,7 +78,7 @@ class Stillness:
             self.hidden |= {*squares(positions[walking & (changed == 0)], 1)} - self._shown
             self.hidden -= shown
             return
-        unchanged = shares(cv2.absdiff(*self._pictures) > CHANGE, boxes) < MOVING / 2
+        unchanged = shares(_changes(*self._pictures), boxes) < MOVING / 2
         for x, y in squares(positions[walking & unchanged], 0.5):
             square = x // 2, y // 2
             if square in self._shown or (self._noisy < 0 and square not in self.hidden):
@@ -91,12 +89,17 @@ class Stillness:
         known = (np.linalg.norm(positions[:, None] - self.fixtures, axis=-1) < FIXTURE).any(1)
         walked = sum(shares(motion, boxes) > WALKING for motion in self._motions)
         halted = unchanged & ~known & ~walking & (walked >= (2 if self._motions else 0))
+        halted &= people.scores >= CONFIDENT
         still = f"Its picture has not changed for {time - self.since:.0f} s"
         if len(self._missed) >= FEWEST_PLACES:
             self.reason = f"{still}, while other cameras see people move in its view."
         elif halted.any() and self._noisy < -1 and (unchanged | (boxes[:, 2] == 0)).all():
             self.reason = f"{still}, though it shows a person."
             self.fixtures = np.vstack([self.fixtures, positions[halted]])[-MOST_FIXTURES:]
+
+
+def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return cv2.absdiff(before, after) > min(CHANGE, 2 + int(before[INNER].max()) // 10)  # less if it is dim
 
 
 def _shows_change(changed: np.ndarray) -> bool:

@@ -14,11 +14,13 @@ from tests.health.footage import (
     CAMERAS,
     GROUND,
     Oracle,
+    backgrounds,
     detector,
     events,
     footage,
     held,
     nobody,
+    noisy,
     shifted,
     spoilt,
     swapped,
@@ -46,6 +48,13 @@ def test_a_camera_that_was_wrong_from_the_start_is_left_out_until_it_is_put_back
     found = events(detector(3), spoilt(footage(24, cameras=3), shifted(0.1), end=12))
     assert list(found) == ["C2 mismatched", "C2 recovered"]
     assert found["C2 mismatched"] < 10 and found["C2 recovered"] > 12
+
+
+def test_a_camera_that_shows_an_empty_room_instead_is_left_out():
+    def empty(image, time):
+        return noisy(backgrounds(1)["C1"], time)
+
+    assert list(events(detector(3), spoilt(footage(6, cameras=3), empty))) == ["C2 mismatched"]
 
 
 def test_two_swapped_sources_are_left_out_and_the_rest_find_everyone():

@@ -14,6 +14,7 @@ CONFIDENT = 0.9  # the score from which a box is measured
 STATURES = (1.0, 2.6)  # metres; a median outside these means a wrong calibration
 TALLEST = 10_000  # millimetres
 LOOSEST_FIT = 3.0  # `spreads` between a confirmed box's centre column and top, and its person's
+COVERED = 0.9  # the share of a camera's ground that others see, from which it can be spared
 PRIOR_BOXES = 5  # the weight of the usual stature
 FEWEST_BOXES = 20  # to state a camera's agreement
 ENOUGH_BOXES = 1000  # to judge the stature before the footage ends
@@ -83,6 +84,21 @@ def check_boxes(
         testable &= coverage(cameras, places) > 1
         checks[camera.name] = Checks(places[testable], np.isin(np.flatnonzero(testable), fitting))
     return checks
+
+
+def missed_people(cameras: Sequence[Camera], view: int, found: MatchedPeople, ground: Ground) -> np.ndarray:
+    """(N, 2) metres of the people in a camera's view, if it has a box for none of them, as in another room.
+
+    A wall explains that too, so it is held only against a camera whose ground the others cover.
+    """
+    camera, spots = cameras[view], ground.spots()
+    matched = found.matches != NO_BOX
+    expected = (
+        (matched.sum(1) > 1) & camera.project_plane(found.positions)[1] & ground.contains(found.positions)
+    )
+    covered = coverage(cameras, spots[camera.project_plane(spots)[1]]) > 1
+    is_blind = expected.sum() > 1 and not matched[expected, view].any() and covered.mean() > COVERED
+    return found.positions[expected & is_blind]
 
 
 def _is_measurable(camera: Camera, boxes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
 from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
-from .consistency import STATURES, Consistency, check_boxes
+from .consistency import STATURES, Consistency, check_boxes, missed_people
 from .detectors import Detector
 from .fusion import MatchedPeople, fuse
 from .measures import sizes
@@ -50,7 +50,12 @@ class BoxLocator(Locator):
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         cameras, boxes = self._detect(instant)
-        checks = check_boxes(cameras, boxes, _fuse(cameras, boxes, self.consistency), self.ground)
+        found = _fuse(cameras, boxes, self.consistency)
+        checks = check_boxes(cameras, boxes, found, self.ground)
+        for name in names:
+            missed = missed_people(cameras, found.views.index(name), found, self.ground)
+            places, confirmed = checks[name]
+            checks[name] = Checks(np.vstack([places, missed]), np.pad(confirmed, (0, len(missed))))
         return {name: checks[name] for name in names}
 
     def fit(self, scores: np.ndarray, final: bool) -> Fit | None:
