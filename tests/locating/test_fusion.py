@@ -50,6 +50,22 @@ def test_the_other_views_overrule_missed_false_and_doubled_boxes():
         assert_found(fuse(CAMERAS, views, 1.75), positions, 0.2)
 
 
+def test_doubled_boxes_make_no_ghost_but_companions_are_two():
+    one, two = np.array([[5.0, 5.0]]), np.array([[5.0, 5.0], [5.45, 5.0]])
+    views, beside = views_of(one, noise=0), views_of(one + (0.33, 0), noise=0)
+    for name in ("C1", "C2"):
+        views[name] = np.vstack([views[name], beside[name] * (1, 1, 1, 1, 0.85)])
+    assert_found(fuse(CAMERAS, views, 1.75), one, 0.1)
+    assert_found(fuse(CAMERAS, views_of(two), 1.75), two, 0.1)
+
+
+def test_a_camera_that_watches_elsewhere_changes_no_score():
+    elsewhere = Camera.looking_at("elsewhere", (480, 640), (0, -60, 5), (0, -68, 0), 1.1)
+    views = views_of(CROWDS[0] - (5, 0), [HIGH]) | views_of(np.array([[0.0, -68.0]]), [elsewhere])
+    alone, both = fuse([HIGH], views, 1.75), fuse([HIGH, elsewhere], views, 1.75)
+    np.testing.assert_allclose(np.sort(both.scores[both.positions[:, 1] > -30]), np.sort(alone.scores))
+
+
 def test_feet_hidden_in_every_view():
     positions = CROWDS[0][:4]
     views = views_of(positions)

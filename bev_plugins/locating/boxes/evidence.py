@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit
 
 from ...geometry import Camera, outlines
-from .measures import areas, clipped, measures, misfit, overlaps, people_filling, spreads
+from .measures import areas, clipped, is_whole, measures, misfit, overlaps, people_filling, spreads
 
 MATCH = 3.0  # for a box of even odds that fits exactly
 SCORE_WEIGHT = 0.8
 HIGHEST_SCORE = 0.995
+CUT = 0.5  # against a box at the image's edge, where it fits more places than a whole one
+REPEAT = 1.5  # against a box that coincides with a more confident one
 MISS = 3.0  # against somebody in plain view who has no box
 SOLID = 0.7  # the score from which a box hides what is behind it
 SEED_DEPTHS = np.geomspace(0.3, 1.3, 16)  # as shares of the depth at which a whole person fills the box
@@ -18,14 +21,24 @@ SEED_DEPTHS = np.geomspace(0.3, 1.3, 16)  # as shares of the depth at which a wh
 
 @dataclass
 class ViewEvidence:
-    """A camera, and its (M, 5) boxes and scores at one instant."""
+    """A camera, its (M, 5) boxes and scores at one instant, and how far doubtful ones count for less."""
 
     camera: Camera
     boxes: np.ndarray
+    strictness: float = 0.0
 
     @cached_property
     def measures(self) -> np.ndarray:
         return measures(self.camera, self.boxes[:, :4])
+
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """(M,) evidence of each box for somebody whom it fits exactly."""
+        boxes, scores = self.boxes[:, :4], self.boxes[:, 4]
+        shared = overlaps(boxes, boxes) * (scores > scores[:, None])
+        repeated = (shared / (areas(boxes) + areas(boxes)[:, None] - shared).clip(1e-9)).max(1, initial=0)
+        doubts = CUT * ~is_whole(self.camera, boxes) + REPEAT * repeated
+        return MATCH + SCORE_WEIGHT * logit(scores.clip(max=HIGHEST_SCORE)) - self.strictness * doubts
 
     def seeds(self, stature: float) -> np.ndarray:
         """(M, S, 3) people whom each box may show. Its feet can be hidden, so most stand along its ray."""
@@ -43,8 +56,7 @@ class ViewEvidence:
         """For (N, 3) people: (N, M) evidence if each box is theirs, and (N,) if none is."""
         expected = outlines(self.camera, people)
         errors = (self.measures - measures(self.camera, expected)[:, None]) / spreads(expected)[:, None]
-        scores = self.boxes[:, 4].clip(max=HIGHEST_SCORE)
-        matched = MATCH + SCORE_WEIGHT * np.log(scores / (1 - scores)) - misfit(errors)[0]
+        matched = self.worth - misfit(errors)[0]
         shown = clipped(self.camera, expected)
         in_image = np.nan_to_num(areas(shown) / areas(expected).clip(1e-9))
         matched = np.where(in_image[:, None] > 0, matched, -np.inf)

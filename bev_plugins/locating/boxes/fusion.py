@@ -9,17 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from ...geometry import Camera
+from ...geometry import Camera, box_feet, coverage
 from ...people import People
 from .evidence import ViewEvidence
 from .measures import student
 
 NEEDED = 3.5  # the evidence at which a person is as likely as not
+STRAYS = 0.4  # and more, for the stray boxes of the other views
+WELL_COVERED = 3  # cameras that see a place
 STATURE_SPREAD = 0.07  # as a share of the usual stature
 CHILD = 1.5  # the cost of being much shorter than that
 NEAREST = 0.15  # statures between two people
+CROWDING = 4.0  # the evidence against standing where somebody else does
+PERSONAL_SPACE = 0.2  # statures over which that fades
 SEEDS_PER_BOX = 3
 SEED_SCORE = 0.5  # the score from which a box proposes people
 HOPELESS = -5.0  # evidence from its own box below which a place is not tried in the other views
@@ -48,8 +53,10 @@ def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: fl
     Args:
         boxes: (M, 5) left, top, right, bottom and score, for each camera that has a picture.
     """
-    views = [ViewEvidence(camera, boxes[camera.name]) for camera in cameras if camera.name in boxes]
-    search = _Search(views, stature)
+    present = [camera for camera in cameras if camera.name in boxes]
+    strictness = _strictness(present, boxes)
+    views = [ViewEvidence(camera, boxes[camera.name], strictness) for camera in present]
+    search = _Search(views, stature, strictness)
     candidates, people = search.propose(), np.empty((0, 3))
     matches = np.empty((0, len(views)), int)
     for _ in range(ROUNDS):
@@ -60,11 +67,24 @@ def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: fl
     )
 
 
+def _strictness(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> float:
+    """How far STRAYS, CROWDING and the doubts about a box count: 0 where views do not overlap, and up to 1.
+
+    Where they overlap, real people have evidence to spare, and left-over boxes add up to ghosts. A lone view
+    of a crowd has only its doubtful boxes to go by.
+    """
+    feet = [
+        each.to_plane(box_feet(boxes[each.name][boxes[each.name][:, 4] > SEED_SCORE])) for each in cameras
+    ]
+    views = coverage(cameras, np.concatenate(feet)).clip(1) if sum(map(len, feet)) else 1
+    return min(float(np.log(np.mean(views)) / np.log(WELL_COVERED)), 1.0)
+
+
 class _Search:
     """`matches` are (N, views) indices of each person's boxes. `evidence` is (N,), net of what is needed."""
 
-    def __init__(self, views: Sequence[ViewEvidence], stature: float) -> None:
-        self.views, self.stature = views, stature
+    def __init__(self, views: Sequence[ViewEvidence], stature: float, strictness: float) -> None:
+        self.views, self.stature, self.strictness = views, stature, strictness
 
     def propose(self) -> np.ndarray:
         """(N, 3) candidates: the best few places for each box."""
@@ -104,6 +124,7 @@ class _Search:
         while True:
             people = self._fit(people, self._match(people)[0])
             matches, evidence = self._match(people)
+            evidence -= self._crowding(people[:, :2], evidence)
             if (evidence > 0).all():
                 return people, matches, evidence
             people = np.delete(people, evidence.argmin(), 0)
@@ -116,7 +137,7 @@ class _Search:
     def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
         matches = np.full((len(people), len(self.views)), NO_BOX)
-        evidence = -NEEDED - student(self._stature_residuals(people), CHILD)[0]
+        evidence = -NEEDED - self.strictness * STRAYS - student(self._stature_residuals(people), CHILD)[0]
         for index, view in enumerate(self.views):
             matched, missed = view.weigh(people)
             gains = (matched - missed[:, None]).clip(0)
@@ -148,6 +169,11 @@ class _Search:
                     pull[seen] += view_pull
             people = people + np.linalg.solve(stiffness, pull[..., None])[..., 0]
         return people
+
+    def _crowding(self, places: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        """(N,) evidence against those who stand close to a likelier person, as they may be the same."""
+        nearest = cdist(places, places).min(1, initial=np.inf, where=evidence > evidence[:, None])
+        return self.strictness * CROWDING * np.exp(-0.5 * (nearest / (PERSONAL_SPACE * self.stature)) ** 2)
 
     def _stature_residuals(self, people: np.ndarray) -> np.ndarray:
         return (people[:, 2] / self.stature - 1) / STATURE_SPREAD

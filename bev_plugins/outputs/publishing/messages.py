@@ -79,7 +79,9 @@ def _persons(people: People, ids: np.ndarray) -> list[dict[str, float | None]]:
     velocities = np.full((len(people), 2), np.nan) if people.velocities is None else people.velocities
     rows = np.column_stack([people.positions, velocities, people.scores]).round(3).tolist()
     return [
-        {"id": None if track == UNCONFIRMED else track}
-        | {key: None if math.isnan(value) else value for key, value in zip(NUMBERS, row, strict=True)}
+        {
+            "id": None if track == UNCONFIRMED else track,
+            **{key: None if math.isnan(value) else value for key, value in zip(NUMBERS, row, strict=True)},
+        }
         for track, row in zip(ids.tolist(), rows, strict=True)
     ]
