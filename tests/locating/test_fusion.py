@@ -66,6 +66,17 @@ def test_a_camera_that_watches_elsewhere_changes_no_score():
     np.testing.assert_allclose(np.sort(both.scores[both.positions[:, 1] > -30]), np.sort(alone.scores))
 
 
+def test_somebody_who_was_just_there_needs_less_evidence():
+    place = np.array([[5.0, 5.0]])
+    views = {name: boxes * (1, 1, 1, 1, 0.3) for name, boxes in views_of(place, noise=0).items()}
+    views["C1"][:, 4], views["C4"] = 0.6, np.empty((0, 5))
+    scores = [
+        fuse(CAMERAS, views, 1.75, *earlier).scores.sum()
+        for earlier in [(place + 3, 0.2), (), (place, 60.0), (place + 0.2, 0.2)]
+    ]
+    assert scores[0] < scores[1] == scores[2] < scores[3]
+
+
 def test_feet_hidden_in_every_view():
     positions = CROWDS[0][:4]
     views = views_of(positions)

@@ -1,9 +1,10 @@
-"""What one view's boxes say for or against a person at some place. Evidence is in log odds."""
+"""What a view's boxes, or the instant before, say for or against a person at some place, in log odds."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import logit
 
 from ...geometry import Camera, outlines
@@ -15,6 +16,9 @@ HIGHEST_SCORE = 0.995
 CUT = 0.5  # against a box at the image's edge, where it fits more places than a whole one
 REPEAT = 1.5  # against a box that coincides with a more confident one
 MISS = 3.0  # against somebody in plain view who has no box
+CONTINUED, NEWCOMER = 1.5, 1.0  # for somebody where one stood a moment ago, and against anybody else
+STRAY_STEP, PACE = 0.3, 0.8  # metres, and metres a second, by which they are apt to have moved
+MOMENT = 1.0  # seconds
 SOLID = 0.7  # the score from which a box hides what is behind it
 SEED_DEPTHS = np.geomspace(0.3, 1.3, 16)  # as shares of the depth at which a whole person fills the box
 
@@ -75,3 +79,18 @@ class ViewEvidence:
         slopes = np.nan_to_num(shown[:, 1:] - shown[:, :1]) / step
         weighted = slopes * misfit(errors)[1][:, None]
         return weighted @ slopes.transpose(0, 2, 1), (weighted @ errors[..., None])[..., 0]
+
+
+@dataclass
+class EarlierEvidence:
+    """The (M, 2) positions that were found `interval` seconds ago. Like a box, each serves one person."""
+
+    positions: np.ndarray
+    interval: float
+    strictness: float
+
+    def weigh(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As for a view."""
+        steps = cdist(people[:, :2], self.positions) / (STRAY_STEP + PACE * self.interval)
+        weight = self.strictness * (self.interval <= MOMENT)
+        return weight * (CONTINUED - steps**2 / 2), np.full(len(people), -weight * NEWCOMER)

@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from ...geometry import Camera, box_feet, coverage
 from ...people import People
-from .evidence import ViewEvidence
+from .evidence import EarlierEvidence, ViewEvidence
 from .measures import student
 
 NEEDED = 3.5  # the evidence at which a person is as likely as not
@@ -31,6 +31,7 @@ HOPELESS = -5.0  # evidence from its own box below which a place is not tried in
 ROUNDS = 2
 DAMPING = 4.0  # per square metre
 NO_BOX = -1
+NOBODY = np.empty((0, 2))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,28 +48,35 @@ class MatchedPeople(People):
     views: tuple[str, ...] = ()
 
 
-def fuse(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], stature: float) -> MatchedPeople:
+def fuse(
+    cameras: Sequence[Camera],
+    boxes: Mapping[str, np.ndarray],
+    stature: float,
+    earlier: np.ndarray = NOBODY,
+    interval: float = np.inf,
+) -> MatchedPeople:
     """Finds people of about that stature, in metres.
 
     Args:
         boxes: (M, 5) left, top, right, bottom and score, for each camera that has a picture.
+        earlier: (N, 2) positions that were found `interval` seconds ago.
     """
     present = [camera for camera in cameras if camera.name in boxes]
     strictness = _strictness(present, boxes)
     views = [ViewEvidence(camera, boxes[camera.name], strictness) for camera in present]
-    search = _Search(views, stature, strictness)
+    search = _Search(views, EarlierEvidence(earlier, interval, strictness), stature, strictness)
     candidates, people = search.propose(), np.empty((0, 3))
-    matches = np.empty((0, len(views)), int)
+    matches = np.empty((0, len(views) + 1), int)
     for _ in range(ROUNDS):
         people, matches, evidence = search.settle(search.add(people, matches, candidates))
     names = tuple(view.camera.name for view in views)
     return MatchedPeople(
-        people[:, :2], expit(evidence / 2), statures=people[:, 2], matches=matches, views=names
+        people[:, :2], expit(evidence / 2), statures=people[:, 2], matches=matches[:, :-1], views=names
     )
 
 
 def _strictness(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> float:
-    """How far STRAYS, CROWDING and the doubts about a box count: 0 where views do not overlap, and up to 1.
+    """The weight of all that guards against ghosts: 0 where views do not overlap, and up to 1.
 
     Where they overlap, real people have evidence to spare, and left-over boxes add up to ghosts. A lone view
     of a crowd has only its doubtful boxes to go by.
@@ -81,10 +89,15 @@ def _strictness(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> f
 
 
 class _Search:
-    """`matches` are (N, views) indices of each person's boxes. `evidence` is (N,), net of what is needed."""
+    """`matches` are (N, views + 1) indices of each person's boxes, and last of their earlier position.
 
-    def __init__(self, views: Sequence[ViewEvidence], stature: float, strictness: float) -> None:
-        self.views, self.stature, self.strictness = views, stature, strictness
+    `evidence` is (N,), net of what is needed.
+    """
+
+    def __init__(
+        self, views: Sequence[ViewEvidence], earlier: EarlierEvidence, stature: float, strictness: float
+    ) -> None:
+        self.views, self.earlier, self.stature, self.strictness = views, earlier, stature, strictness
 
     def propose(self) -> np.ndarray:
         """(N, 3) candidates: the best few places for each box."""
@@ -136,10 +149,10 @@ class _Search:
 
     def _match(self, people: np.ndarray, taken: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Matches and evidence. With `taken`, each picks freely from the other boxes; without, one to one."""
-        matches = np.full((len(people), len(self.views)), NO_BOX)
+        matches = np.full((len(people), len(self.views) + 1), NO_BOX)
         evidence = -NEEDED - self.strictness * STRAYS - student(self._stature_residuals(people), CHILD)[0]
-        for index, view in enumerate(self.views):
-            matched, missed = view.weigh(people)
+        weighed = [*(view.weigh(people) for view in self.views), self.earlier.weigh(people)]
+        for index, (matched, missed) in enumerate(weighed):
             gains = (matched - missed[:, None]).clip(0)
             evidence += missed
             if not gains.size:
@@ -147,7 +160,7 @@ class _Search:
             if taken is None:
                 rows, columns = linear_sum_assignment(gains, maximize=True)
             else:
-                gains[:, np.isin(np.arange(len(view.boxes)), taken[:, index])] = 0
+                gains[:, np.isin(np.arange(gains.shape[1]), taken[:, index])] = 0
                 rows, columns = np.arange(len(people)), gains.argmax(1)
             matches[rows, index] = np.where(gains[rows, columns] > 0, columns, NO_BOX)
             evidence[rows] += gains[rows, columns]
@@ -162,7 +175,7 @@ class _Search:
             stiffness, pull = np.tile(DAMPING * np.eye(3), (len(people), 1, 1)), np.zeros_like(people)
             stiffness[:, 2, 2] += weight / spread**2
             pull[:, 2] -= weight * residuals / spread
-            for view, own in zip(self.views, matches.T, strict=True):
+            for view, own in zip(self.views, matches.T[:-1], strict=True):
                 if (seen := own != NO_BOX).any():
                     view_stiffness, view_pull = view.pull(people[seen], own[seen])
                     stiffness[seen] += view_stiffness

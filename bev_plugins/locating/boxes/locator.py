@@ -12,7 +12,7 @@ from ...people import People
 from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
 from .consistency import STATURES, Consistency, check_boxes, missed_people
 from .detectors import Detector
-from .fusion import MatchedPeople, fuse
+from .fusion import NOBODY, fuse
 from .measures import sizes
 from .store import BoxStore
 
@@ -36,21 +36,26 @@ class BoxLocator(Locator):
         self._streamed: tuple[Instant | None, dict[str, np.ndarray]] = None, {}  # the latest, and its boxes
 
     def locate(self, instant: Instant) -> People:
-        return self._locate(*self._detect(instant), Consistency(self.ground))
+        found = self._locate(*self._detect(instant), Consistency(self.ground), NOBODY, np.inf)
+        return found[found.scores >= self.threshold]
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
-        """Learns people's stature as it goes."""
+        """Learns people's stature as it goes, and expects them near where they just were."""
         self.consistency = consistency = Consistency(self.ground)
+        earlier, then = NOBODY, -np.inf
         for instant in instants:
             cameras, boxes = self._detect(instant)
             self._streamed = instant, boxes
-            people = self._locate(cameras, boxes, consistency) if cameras else UNSEEN
+            people = UNSEEN
+            if cameras:
+                found = self._locate(cameras, boxes, consistency, earlier, instant.time - then)
+                people, earlier, then = found[found.scores >= self.threshold], found.positions, instant.time
             yield instant, self.complete(people, instant)
             self._streamed = None, {}
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         cameras, boxes = self._detect(instant)
-        found = _fuse(cameras, boxes, self.consistency)
+        found = fuse(cameras, boxes, _stature(self.consistency))
         checks = check_boxes(cameras, boxes, found, self.ground)
         for name in names:
             missed = missed_people(cameras, found.views.index(name), found, self.ground)
@@ -74,16 +79,21 @@ class BoxLocator(Locator):
         return cameras, boxes
 
     def _locate(
-        self, cameras: list[Camera], boxes: dict[str, np.ndarray], consistency: Consistency
+        self,
+        cameras: list[Camera],
+        boxes: dict[str, np.ndarray],
+        consistency: Consistency,
+        earlier: np.ndarray,
+        interval: float,
     ) -> People:
         consistency.add_boxes(cameras, boxes)
-        people = _fuse(cameras, boxes, consistency)
+        people = fuse(cameras, boxes, _stature(consistency), earlier, interval)
         consistency.add_people(cameras, boxes, people)
-        return people[people.scores >= self.threshold]
+        return people
 
 
-def _fuse(cameras: list[Camera], boxes: dict[str, np.ndarray], consistency: Consistency) -> MatchedPeople:
-    return fuse(cameras, boxes, float(np.clip(consistency.stature, *STATURES)))
+def _stature(consistency: Consistency) -> float:
+    return float(np.clip(consistency.stature, *STATURES))
 
 
 @lru_cache(maxsize=MOST_CAMERAS)
