@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -131,7 +132,8 @@ class Prediction:
         tracker = inferencer.new_tracker()
         recent = [(each.positions, each.time, each.scores, np.asarray(each.ids)) for each in remains.recent]
         tracker.carry_on(recent, remains.last_id)
-        results = inferencer.stream(frames, rate, after=remains.after, unseen=True, tracker=tracker)
+        after = math.floor(remains.after * (self.scene.fps / record.fps))
+        results = inferencer.stream(frames, rate, after=after, unseen=True, tracker=tracker)
         if self._settings.live and (first := next(results, None)) is not None:
             yield self._gap(record, remains, first)
             yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
@@ -159,7 +161,7 @@ class Prediction:
                 f"The prediction in {folder.path} differs in {', '.join(differing)}. {START_AGAIN}"
             )
         remains = Remains(folder, record)
-        footage.start, footage.fps = record.start, record.fps
+        footage.start = record.start
         if not folder.is_finished:
             logging.getLogger("bev_plugins").warning(
                 f"Carrying on in {folder.path} after frame {remains.after}."
@@ -168,7 +170,7 @@ class Prediction:
 
     def _gap(self, record: Record, remains: Remains, first: Result) -> Result:
         """An unseen instant where a live run stopped."""
-        frame = min(remains.after + 1, first.frame - 1)
+        frame = min(remains.after + 1, math.ceil(first.time * record.fps - 1e-3) - 1)
         event = CameraEvent(frame / record.fps, "", "unseen", NOT_RUNNING)
         clock = record.clock(event.time)
         people = replace(
@@ -202,6 +204,7 @@ def _settings(command: Command, scene: Scene, rate: float | None) -> Settings:
         threshold=command.threshold,
         frames=",".join(f"{each.start}:{each.stop}:{each.step}" for each in ranges) or None,
         rate=rate,
+        fps=None if scene.spans else scene.fps,
         extras=sorted(command.extras),
         scene=str(scene.path.absolute()),
         live=not scene.spans,

@@ -28,8 +28,7 @@ class FolderWriter:
     ) -> None:
         self._folder, self._scene, self._stack = folder, scene, ExitStack()
         self._record, self._remains, self._events = record, remains, remains.events
-        self._settings, self._gap = settings, remains.after + 1
-        self._day, self._saved = record.day(record.first_frame), time.monotonic()
+        self._settings, self._gap = settings, (remains.after + 1) / record.fps
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -46,9 +45,9 @@ class FolderWriter:
         """Returns it with the events as they were written."""
         if self._record.follow_clock(result.time, result.clock):
             self._folder.write_record(self._record)
-        if self._settings != self._record.settings and (result.seen or result.frame > self._gap):
+        if self._settings != self._record.settings and (result.seen or result.time > self._gap):
             self._change(result)
-        if self._record.day(result.frame) != self._day:
+        if self._record.day(result.time) != self._day:
             self._roll_over(result, self._record.settings)
         result = replace(result, events=self._events.news(result))
         self._files.add(result)
@@ -74,14 +73,15 @@ class FolderWriter:
         y_down = any(camera.is_reflected for camera in self._scene.cameras)
         self._files = self._stack.enter_context(open_files(self._folder, record, remains, y_down))
         self._record, self._saved = record, time.monotonic()
-        self._day = record.day(record.first_frame)
+        self._day = record.day(record.first_frame / record.fps)
 
     def _change(self, result: Result) -> None:
         changed = self._settings.differences(self._record.settings)
         names = [NAMES[key] for key in changed]
         if names:
             logging.getLogger("bev_plugins").warning(f"Changed since the last run: {', '.join(names)}.")
-        if "ground" in changed or self._record.day(result.frame) != self._day:
+        is_other_grid = "ground" in changed or self._scene.fps != self._record.fps
+        if is_other_grid or self._record.day(result.time) != self._day:
             self._roll_over(result, self._settings)
         else:
             changes = self._record.changes + [Change(time=result.time, changed=names)] * bool(names)
@@ -95,7 +95,7 @@ class FolderWriter:
         faults = self._events.faults.values()
         handover.faults = [fault._replace(time=min(begins, result.time)) for fault in faults]
         new = {"first_frame": result.frame, "settings": settings, "changes": [], "handover": handover}
-        record = self._record.model_copy(update=new)
+        record = self._record.model_copy(update=new | {"fps": settings.fps or self._record.fps})
         self._stack.close()
         self._folder.roll_over(str(self._day), record)
         self._reopen(record)

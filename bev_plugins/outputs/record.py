@@ -16,6 +16,7 @@ NAMES = {  # of the settings, in messages
     "threshold": "--threshold",
     "frames": "--frames",
     "rate": "--rate",
+    "fps": "the scene's fps",
     "extras": "--video, --heatmap or --zones",
     "cameras": "the cameras",
     "calibrations": "a calibration",
@@ -35,6 +36,7 @@ class Settings(BaseModel):
     threshold: float | None
     frames: str | None
     rate: float | None
+    fps: float | None = None  # of live cameras
     extras: list[str]
     scene: str  # its path
     live: bool
@@ -62,12 +64,11 @@ class Settings(BaseModel):
         """The differences that keep these settings from carrying on.
 
         A recording can be predicted again, so it allows none. A live site is looked after while it runs:
-        its scene file may be edited or moved, and its model trained again.
+        its scene file may be edited or moved, and its model replaced or tuned.
         """
         allowed = set()
         if self.live:
-            allowed = {"extras", "zones", "calibrations", "tracker"}
-            allowed |= {"weights"} if self.model == earlier.model else set()
+            allowed = NAMES.keys() - {"live", "frames", "ground", "cameras"}
             allowed |= {"ground", "cameras"} if self.scene == earlier.scene else set()
             allowed |= {"cameras"} if {*self.cameras} & {*earlier.cameras} else set()
         return [key for key in self.differences(earlier) if key not in allowed]
@@ -123,9 +124,9 @@ class Record(BaseModel):
         self.clock_shifts.append(ClockShift(time=time, seconds=(clock - self.start).total_seconds() - time))
         return True
 
-    def day(self, frame: int) -> date | None:
+    def day(self, time: float) -> date | None:
         """None for a recording, whose files are never split."""
-        return self.clock(frame / self.fps).date() if self.start and self.settings.live else None
+        return self.clock(time).date() if self.start and self.settings.live else None
 
     def midnight_before(self, time: float) -> float:
         """The second at which that second's day began."""

@@ -31,7 +31,7 @@ def watch(long_site, scripted, monkeypatch, tmp_path):
                 footage.start = footage.start or START
                 for frame in frames:
                     assert frame > after
-                    time, is_lost = frame / 5, lost is not None and frame >= lost
+                    time, is_lost = frame / footage.fps, lost is not None and frame >= lost
                     images = {
                         name: each for name, each in pictures[frame % 10].items() if name in footage.names
                     }
@@ -180,7 +180,7 @@ def test_a_site_may_be_looked_after_but_another_command_is_refused(watch, long_s
         scene["ground"]["x"] = [-1, 5.5]
 
     before = contents(tmp_path)
-    assert watch([20], "--threshold", 0.6) == watch([20], scene=long_site.edited(widen, "other.yaml")) == 1
+    assert watch([20], "--frames", "20:") == watch([20], scene=long_site.edited(widen, "other.yaml")) == 1
     assert contents(tmp_path) == before and "differs in the ground." in capsys.readouterr().err
     assert watch(range(20, 25), scene=long_site.edited(widen)) == 130  # the same file, edited
     assert (tmp_path / "days/2027-03-01/people.csv").read_bytes() == before["people.csv"]
@@ -222,3 +222,21 @@ def test_the_clock_column_follows_a_machine_s_clock_that_is_set_back(watch, tmp_
     clocks = [datetime.fromisoformat(row["clock"]) for row in rows(tmp_path / "zone_counts.csv")[::2]]
     assert [(each - START).total_seconds() for each in clocks] == pytest.approx([0, 0.2, -3599.6, -3599.4])
     assert [event for _, _, event in events(tmp_path)] == ["unseen", "seen"]
+
+
+def test_a_live_run_may_be_tuned_and_another_fps_begins_new_files(watch, long_site, tmp_path):
+    watch(range(5), extras=())
+    assert watch(range(10, 15), "--rate", 2, "--threshold", 0.6, extras=()) == 130
+    (change,) = json.loads((tmp_path / "prediction.json").read_text())["changes"]
+    assert change == {"time": 2, "changed": ["--threshold", "--rate"]}
+    for frames in (range(8, 10), range(12, 14)):
+        assert watch(frames, scene=long_site.edited(lambda scene: scene.update(fps=2)), extras=()) == 130
+    (day,) = (tmp_path / "days").iterdir()
+    assert frames_in(day) == [*range(5), *range(10, 15)] and events(day)[-1] == (3, "", "unseen")
+    assert sorted({float(row["time"]) for row in rows(tmp_path / "people.csv")}) == [4, 4.5, 6, 6.5]
+    assert [each[::2] for each in events(tmp_path)] == [
+        (3.2, "unseen"),
+        (4, "seen"),
+        (5, "unseen"),
+        (6, "seen"),
+    ]
