@@ -130,7 +130,7 @@ def _reading(pattern: re.Pattern, stems: Sequence[str]) -> tuple[list[datetime],
 
 def _whole_seconds(parts: dict[str, str]) -> datetime:
     if "unix" in parts:
-        return datetime.fromtimestamp(int(parts["unix"]), UTC).astimezone().replace(tzinfo=None)
+        return datetime.fromtimestamp(int(parts["unix"]), UTC)
     year, day, hour, minute, second = (
         int(parts.get(name, 0)) for name in ("year", "day", "hour", "minute", "second")
     )

@@ -74,6 +74,8 @@ def open_footage(
     kept = {name: opened[name] for name in chosen if name in opened}
     recordings = {name: each for name, each in opened.items() if isinstance(each, Recording)}
     beginnings = {name: each.began for name, each in recordings.items() if each.began}
+    if any(each.tzinfo for each in beginnings.values()):  # Unix times, perhaps beside local ones
+        beginnings = {name: aware(each) for name, each in beginnings.items()}
 
     left_out = []
     for name, error in lost.items():

@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 STEP = 1.0  # seconds by which the machine's clock must jump to count as set
@@ -68,12 +68,15 @@ def named_start(moment: datetime | None, file: Path) -> datetime | None:
     """The time that was read from that file's name, with a zone."""
     if moment is None or not _is_set(moment):
         return None
+    if moment.tzinfo:  # a Unix time
+        return moment.astimezone()
     return aware(moment.replace(tzinfo=UTC) if IN_UTC.search(file.stem) else moment)
 
 
 def aware(moment: datetime) -> datetime:
-    """A time without a zone is in the machine's."""
-    return moment if moment.tzinfo else moment.astimezone()
+    """A time without a zone is in the machine's. The offset is fixed, so that adding seconds is exact."""
+    offset = moment.utcoffset()
+    return moment.astimezone(None if offset is None else timezone(offset))
 
 
 def _tagged(text: str) -> datetime | None:

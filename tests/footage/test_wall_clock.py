@@ -91,6 +91,17 @@ def test_dated_pictures_and_segments_keep_the_times_in_their_names(tmp_path):
     assert [(each.clock - NOON).total_seconds() for each in instants] == [2, 3, 6]
 
 
+def test_a_recording_runs_evenly_through_the_end_of_summer_time(tmp_path):
+    change = datetime(2026, 10, 25, 1, tzinfo=UTC)
+    for second in (-2, -1, 0, 1):
+        write_image(tmp_path / "a" / f"{change.timestamp() + second:.0f}.png", picture(second + 2))
+    write_image(tmp_path / "b" / "20261025_015959.png", picture(0))
+    for keys in ({}, {"start": "2026-10-25 02:59:58 Europe/Berlin"}):
+        instants = footage_of(tmp_path / "a", **keys).instants()
+        assert [(each.clock - change).total_seconds() for each in instants] == [-2, -1, 0, 1]
+    assert footage_of(tmp_path / "a", tmp_path / "b").spans == {"C0": (3599, 3602), "C1": (0, 0)}
+
+
 def test_live_seconds_follow_the_machine_s_clock_but_never_go_back():
     machine = {"wall": NOON.timestamp(), "steady": 50.0}
     clock, seconds = LiveClock(None, 0, lambda: machine["wall"], lambda: machine["steady"]), []
