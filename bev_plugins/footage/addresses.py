@@ -28,6 +28,8 @@ FILE_OPTIONS = {"protocol_whitelist": "file"}
 NETWORK_OPTIONS = {"protocol_whitelist": ",".join([*SCHEMES, "tls", "crypto"]), "rtsp_flags": "prefer_tcp"}
 # Left alone, FFmpeg studies a stream for many pictures, and starts a playlist three segments back.
 LIVE_OPTIONS = {"fpsprobesize": "0", "analyzeduration": "100000", "live_start_index": "-1"}
+# Bare JPEGs never convince it of their format, so it would read a megabyte of them before it settled.
+WEB_OPTIONS = {"formatprobesize": "16384"}
 WEBCAM = re.compile(r"(?:v4l2://)?(/dev/(?:video\w*|v4l/.+))|(0|[1-9]\d?)")
 PLAYLISTS = {"hls", "dash", "concat", "imf"}
 # Before version 19, PyAV refuses a video whose title is not UTF-8 unless it is told otherwise.
@@ -131,6 +133,7 @@ def _connect(address: Address, live: bool) -> InputContainer:
             raise OSError(0, "webcams are read on Linux only")
         return av.open(address.device, "r", "v4l2", **arguments)
     options = NETWORK_OPTIONS | {"tls_verify": "1"} | (LIVE_OPTIONS if live else {})
+    options |= WEB_OPTIONS if live and address.url.startswith("http") else {}
     if authorities := address.certificate or ssl.get_default_verify_paths().cafile:
         options["ca_file"] = str(authorities)
     name = own_name(address.url, address.certificate, TIMEOUT) if address.is_secure else None

@@ -307,6 +307,21 @@ def test_a_fragmented_mp4_of_unknown_length_is_live(tmp_path, web, monkeypatch):
     assert not read_scene(scene_of(tmp_path, {"a": f"{web}/b.mp4"})).spans
 
 
+def test_bare_jpegs_open_without_waiting_for_a_megabyte(tmp_path, stack, web, monkeypatch):
+    write_video(tmp_path / "a.mjpeg", 1, codec="mjpeg")
+    one, done = (tmp_path / "a.mjpeg").read_bytes(), threading.Event()
+    stack.callback(done.set)
+
+    def send(_, source, output):
+        output.write(one * (100_000 // len(one)))
+        done.wait(PATIENCE)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", send)
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "send_header", lambda *_: None)
+    (tmp_path / "live").touch()
+    assert not read_scene(scene_of(tmp_path, {"a": f"{web}/live"})).spans
+
+
 def test_an_ended_playlist_among_live_cameras_is_a_camera_that_is_off(tmp_path, stack, camera, web):
     write_video(tmp_path / "a.m3u8", 10)
     run = Run(stack, tmp_path, {"a": f"{web}/a.m3u8", "b": camera().url})
