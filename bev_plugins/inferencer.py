@@ -12,7 +12,7 @@ from .health import MonitoredLocator
 from .locating import Locator
 from .locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
 from .locating.boxes.locator import RATE, BoxLocator
-from .pipeline import Result, Tracker, follow
+from .pipeline import Result, Tracker, follow, only_seen
 from .scene import Scene, read_scene
 from .tracking import PointTracker
 
@@ -97,7 +97,7 @@ class BEVInferencer:
         rate = self.rate if rate is None else rate
         instants = self.scene.footage.instants(frames, rate, after=after, unseen=True)
         results = follow(instants, self.locator, tracker or self.new_tracker())
-        return (each for each in results if each.seen or unseen)
+        return results if unseen else only_seen(results)
 
     def track(self, instants: Iterable[tuple[float, Pictures]]) -> Iterator[Result]:
         """The tracked people of each (seconds, pictures), with the pictures as for a call."""

@@ -62,6 +62,16 @@ def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> I
         yield Result(replace(people, ids=ids, velocities=velocities), instant.images, instant.events)
 
 
+def only_seen(results: Iterable[Result]) -> Iterator[Result]:
+    """Leaves out the unseen ones, whose events go to the next."""
+    events: tuple[CameraEvent, ...] = ()
+    for result in results:
+        events += result.events
+        if result.seen:
+            yield replace(result, events=events)
+            events = ()
+
+
 def write(results: Iterable[Result], outputs: Iterable[Output]) -> int:
     """Gives each result to each output, and returns how many there were.
 
