@@ -1,6 +1,7 @@
 """A progress bar, and stopping on Ctrl-C, SIGTERM or SIGHUP between one result and the next."""
 
 import logging
+import math
 import signal
 import sys
 import time
@@ -13,19 +14,23 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 Item = TypeVar("Item")
 LOG_INTERVALS = (10.0, 3600.0)  # seconds to the first line of progress in a log, and the most between two
+PATIENCE = 2.0  # seconds in which a signal counts as an echo: a closed terminal sends two
 
 
 @contextmanager
 def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterator[Iterator[Item]]:
     """Yields the items under a bar. Each signal raises KeyboardInterrupt, but only while one is awaited.
 
-    So whatever is done with an item, and whatever is closed afterwards, is never cut short.
+    So whatever is done with an item, and whatever is closed afterwards, is not cut short. Only a later
+    signal does that, for an output that hangs, such as a pipe that nobody reads.
     """
-    awaiting = stopped = False
+    awaiting, stopped = False, math.inf
 
     def stop(*_: object) -> None:
         nonlocal stopped, awaiting
-        stopped, interrupts, awaiting = True, awaiting, False
+        now = time.monotonic()
+        interrupts = awaiting or now - stopped >= PATIENCE
+        stopped, awaiting = now if interrupts else min(stopped, now), False
         if interrupts:
             raise KeyboardInterrupt
 
@@ -34,7 +39,7 @@ def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterato
         while True:
             try:
                 awaiting = True
-                if stopped:
+                if stopped < math.inf:
                     raise KeyboardInterrupt
                 item = next(source)
             except StopIteration:
