@@ -80,6 +80,8 @@ class Prediction:
         self._settings = _settings(command, scene, self._rate)
         folder.lock()
         record = None if command.overwrite else folder.read_record()
+        if record and not record.settings.live and not (folder.path / PEOPLE).exists():
+            record = None  # deleted, to start again
         self._earlier = (record, self._take_up(record)) if record else None
         after = self._earlier[1].after if self._earlier else -1
         self.total = None if chosen is None else sum(frame > after for frame in chosen)
@@ -142,11 +144,14 @@ class Prediction:
     def _begin(self, first: Result | None) -> tuple[Record, Remains]:
         if first is None:
             raise InputError(f"{self.scene.path} gave no pictures. Check its sources.")
-        if self._command.overwrite:
-            self._folder.set_aside()
+        self._folder.set_aside()
         footage = self.scene.footage
         record = Record(
-            start=footage.start, fps=footage.fps, first_frame=first.frame, settings=self._settings
+            start=footage.start,
+            fps=footage.fps,
+            first_frame=first.frame,
+            settings=self._settings,
+            samples=footage.samples(),
         )
         self._folder.forget()
         return record, Remains(self._folder, record)
@@ -156,6 +161,8 @@ class Prediction:
         differing = [NAMES[key] for key in self._settings.conflicts(record.settings)]
         if not differing and not self._settings.live and record.start != footage.start:
             differing = ["the start time"]
+        if not differing and footage.samples(record.samples) != record.samples:
+            differing = [NAMES["recordings"]]
         if differing:
             raise InputError(
                 f"The prediction in {folder.path} differs in {', '.join(differing)}. {START_AGAIN}"

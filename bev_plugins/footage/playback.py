@@ -125,6 +125,12 @@ class Footage:
         """Each recording's, by camera."""
         return {name: each.fingerprint for name, each in self._recordings.items()}
 
+    def samples(self, like: Mapping[str, tuple[int, str]] | None = None) -> dict[str, tuple[int, str]]:
+        """The index and digest of each recording's middle picture, or of the one that `like` names."""
+        indices = {name: len(each.times) // 2 for name, each in self._recordings.items()}
+        indices = indices if like is None else {name: index for name, (index, _) in like.items()}
+        return {name: (index, self._recordings[name].digest(index)) for name, index in indices.items()}
+
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:
         """For each frame, by camera, the entry for `read_view_image` of the picture that `instants` gives."""
         paths: list[dict[str, str]] = [{} for _ in frames]

@@ -48,8 +48,12 @@ class Recording(ABC):
     @cached_property
     def fingerprint(self) -> str:
         """A digest of its first picture, which stays the same when it is moved or grows."""
-        (first,) = self.read(np.array([0]))
-        return hashlib.sha256(first.tobytes() if isinstance(first, np.ndarray) else b"").hexdigest()[:16]
+        return self.digest(0)
+
+    def digest(self, index: int) -> str:
+        """Of that picture, or of the last if there are fewer."""
+        (image,) = self.read(np.array([min(index, len(self.times) - 1)]))
+        return hashlib.sha256(image.tobytes() if isinstance(image, np.ndarray) else b"").hexdigest()[:16]
 
     @cached_property
     def _midpoints(self) -> np.ndarray:

@@ -103,6 +103,7 @@ class Record(BaseModel):
     fps: float
     first_frame: int
     settings: Settings
+    samples: dict[str, tuple[int, str]] = {}  # of `Footage.samples`, as any two recordings may begin in black
     changes: list[Change] = []
     handover: Handover = Handover()
 

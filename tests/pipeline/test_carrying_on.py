@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from bev_plugins import inferencer
-from bev_plugins.cli import main
+from bev_plugins.cli import main, progress
 from bev_plugins.cli.progress import logged
 from bev_plugins.files import size_of
 from bev_plugins.outputs.folder import open_folder
@@ -202,6 +202,47 @@ def test_another_command_is_refused_by_name_and_a_moved_site_is_not(long_site, t
     assert contents(out) == before
     run("predict", "detector", site, "--zones", "--out", out)
     assert rows(out / "people.csv")[-1]["frame"] == "39"
+
+
+def test_other_footage_that_begins_alike_is_refused_and_more_of_the_same_is_not(long_site, tmp_path, refusal):
+    site = shutil.copytree(long_site.path.parent, tmp_path / "site")
+    command = ("predict", "detector", site, "--camera", "C1", "--rate", 1, "--out", tmp_path / "out")
+    later = [path.rename(tmp_path / path.name) for path in sorted((site / "C1").iterdir())[6:11]]
+    for path in sorted((site / "C1").iterdir())[6:]:
+        path.unlink()
+    run(*command)
+    for path in later:
+        path.rename(site / "C1" / path.name)
+    run(*command)
+    assert {row["frame"] for row in rows(tmp_path / "out/people.csv")} == {"0", "5", "10"}
+    for frame in range(1, 10):
+        shutil.copy(site / f"C2/{frame:06d}.png", site / "C1")
+    assert "differs in the footage" in refusal(*command)
+
+
+def test_deleting_people_csv_starts_a_recording_again(long_site, whole):
+    (whole / "people.csv").unlink()
+    before = contents(whole)
+    run("predict", "detector", long_site.path, "--frames", "0", "--out", whole)
+    (earlier,) = (whole / "earlier").iterdir()
+    assert contents(earlier) == before and not events(whole)
+
+
+def test_python_s_stream_keeps_the_events_of_the_instants_that_it_leaves_out(long_site):
+    results = list(inferencer.BEVInferencer("detector", long_site.path).stream(range(17, 23)))
+    assert [each.frame for each in results] == [17, 22]
+    assert [each.event for each in results[1].events] == ["lost", "unseen", "recovered", "seen"]
+
+
+def test_a_second_ctrl_c_gets_past_an_output_that_hangs(monkeypatch):
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    reached = []
+    with pytest.raises(KeyboardInterrupt), progress.in_progress([1, 2], "", 2) as items:
+        for _ in items:
+            for count in (1, 2):
+                signal.raise_signal(signal.SIGINT)
+                reached.append(count)
+    assert reached == [1]
 
 
 def test_a_folder_with_no_record_is_refused_before_the_model_loads(long_site, tmp_path, refusal):
