@@ -15,6 +15,7 @@ CAPTION_ROWS = 12  # the height of a running clock
 NOISE = 0.3  # the mean change between looks, in grey levels, that only a live picture has
 MOVING, WALKING = 0.1, 0.25  # shares of a person's box that change from one look to the next
 PATIENCE = (2.5, 7.0)  # seconds, for a camera whose pictures came quickly and for a slow or unknown one
+LONGEST_REST = 60.0  # seconds within which anyone who has been moving stirs again
 FEWEST_PLACES = 3
 CONFIDENT = 0.5  # a lower score may be a speck in an empty room
 FIXTURE = 0.4  # metres
@@ -85,9 +86,10 @@ class Stillness:
                 self._missed.add((x, y))
         if self.reason or time - self.since < np.clip(3 * max(self._gaps), *PATIENCE):
             return
-        # Nobody halts in mid-stride and then keeps perfectly still.
+        # Nobody halts in mid-stride, or keeps perfectly still for long.
         known = (np.linalg.norm(positions[:, None] - self.fixtures, axis=-1) < FIXTURE).any(1)
-        walked = sum(shares(motion, boxes) > WALKING for motion in self._motions)
+        least = WALKING if time - self.since < LONGEST_REST else 0
+        walked = sum(shares(motion, boxes) > least for motion in self._motions)
         halted = unchanged & ~known & ~walking & (walked >= (2 if self._motions else 0))
         halted &= people.scores >= CONFIDENT
         still = f"Its picture has not changed for {time - self.since:.0f} s"

@@ -150,6 +150,10 @@ def test_stillness_is_no_fault():
     assert not events(Oracle(), (replace(each, images=slow(each)) for each in footage(20, cameras=2)))
 
 
+def test_a_lone_camera_that_freezes_on_a_standing_person_is_named_after_a_minute():
+    assert events(lone(sits_down), footage(70, sits_down, 1, fps=5))["C1 frozen"] > 60
+
+
 def slow(instant):
     """C2 takes a picture every 4 s."""
     old = next(footage(instant.time + 1, cameras=2, start=instant.time // 4 * 4))
