@@ -17,7 +17,7 @@ FEWER_CAMERAS = "Use fewer cameras or smaller pictures, or narrow the scene's `g
 LESS_MEMORY = {
     "train": "Lower train_dataloader.batch_size, dataset.input_size, dataset.cache_gb or "
     "train_dataloader.num_workers with --cfg-options, or narrow the ground.",
-    "test": "Lower test_dataloader.batch_size or dataset.input_size with --cfg-options.",
+    "test": "Lower test_dataloader.batch_size or test_dataloader.dataset.input_size with --cfg-options.",
     "predict": "Choose fewer cameras with --camera, narrow the scene's `ground`, or leave out --video.",
     "benchmark": "Add --skip baseline training.",
     "evaluate": "Score fewer frames at a time, with --frames.",
