@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from .errors import InputError, require_cameras
 from .footage.given import Pictures, given_instants
@@ -58,6 +59,8 @@ class BEVInferencer:
         self._absences = self.scene.footage.absences if self.scene else Absences()
         if self.scene:
             rig, ground = list(self.scene.cameras), ground or self.scene.ground
+            if names and {each.name for each in rig} - {normalize("NFC", name) for name in names}:
+                raise InputError("The scene is open with other cameras. Give read_scene(path, names).")
         self.rate = RATE if model == DETECTOR else None
         if model == DETECTOR:
             if not (rig and ground):

@@ -1,5 +1,6 @@
 """footage -> locator -> tracker -> outputs. Each stage is passed in, and knows nothing of the others."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from .footage import CameraEvent, Instant
+from .footage.clock import durations
+from .limits import LONGEST_UNSEEN
 from .locating import Locator
 from .people import People
 from .tracking import UNCONFIRMED
@@ -53,8 +56,15 @@ Output = AbstractContextManager[Callable[[Result], Any]]  # yields a function th
 
 
 def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> Iterator[Result]:
-    """The tracked people of one instant after another. The tracker is not told of those that are unseen."""
+    """The tracked people of one instant after another. The tracker is not told of those that are unseen.
+
+    An instant that has no `duration` gets the time since the one before, pauses apart.
+    """
+    times: deque[float] = deque(maxlen=8)
     for instant, people in locator.stream(instants):
+        times.append(people.time)
+        if people.seen and not people.duration:
+            people = replace(people, duration=float(durations(np.array(times), 0.0, LONGEST_UNSEEN)[-1]))
         ids, velocities = np.full(len(people), UNCONFIRMED), np.full((len(people), 2), np.nan)
         if people.seen:
             ids = np.asarray(tracker.update(people.positions, people.time, people.scores))

@@ -195,3 +195,16 @@ def test_velocities_are_the_walker_s_and_unseen_instants_are_not_misses():
 def test_a_tracker_with_only_update_gives_no_velocities():
     last = walk(SimpleNamespace(update=lambda positions, time, scores: [7]))[-1]
     assert last.ids.tolist() == [7] and last.velocities.shape == (1, 2) and np.isnan(last.velocities).all()
+
+
+def test_own_instants_stand_for_the_time_since_the_one_before_but_not_for_a_pause(site, images):
+    inferencer = BEVInferencer("detector", site.path, detector=lambda image: [])
+    results = inferencer.track((time, images) for time in (5, 5.2, 5.4, 5.7, 60))
+    assert [each.duration for each in results] == pytest.approx([0, 0.2, 0.2, 0.3, 0.2])
+
+
+def test_camera_names_are_not_ignored_beside_an_open_scene(site):
+    with pytest.raises(InputError, match="open with other cameras"):
+        BEVInferencer("detector", read_scene(site.path), cameras=["C1"])
+    chosen = BEVInferencer("detector", read_scene(site.path, ["C1"]), cameras=["C1"])
+    assert [camera.name for camera in chosen.cameras] == ["C1"]
