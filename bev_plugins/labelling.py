@@ -20,7 +20,7 @@ from .scene.labels import cameras_file, cameras_record
 FRAMES_FOR_ONE_CAMERA, FRAMES_FOR_SEVERAL = 550, 300
 
 
-def choose_frames(scene: Scene, among: FrameRanges | None, count: int | None) -> list[int]:
+def frames_to_label(scene: Scene, among: FrameRanges | None, count: int | None) -> list[int]:
     """Up to `count` frames, spread evenly. Those of `predict detector` come first, to share their boxes."""
     if count is not None and count < 1:
         raise InputError(f"--count is {count}. Make it 1 or more.")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from bev_plugins.datasets.mot import read_mot_labels
-from bev_plugins.datasets.multiview import PositionCode, read_people
+from bev_plugins.datasets.multiview import PositionCode, read_annotations
 from bev_plugins.errors import InputError
 from bev_plugins.frames import FrameRanges
 from bev_plugins.geometry import read_calibration, read_point_pairs
@@ -34,7 +34,7 @@ def camera(path):
 
 
 def people(path):
-    return read_people(path, PositionCode((0, 0), 0.025, (40, 40)), 1)["positions"]
+    return read_annotations(path, PositionCode((0, 0), 0.025, (40, 40)), 1)["positions"]
 
 
 PARSERS = {

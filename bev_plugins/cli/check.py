@@ -17,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-
     from ..checking import check_scene
     from ..images import write_image
     from ..scene import read_scene

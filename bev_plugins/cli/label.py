@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..labelling import Labeller, choose_frames, review_file, write_labels
+    from ..labelling import Labeller, frames_to_label, review_file, write_labels
     from ..locating.boxes.detectors import DEFAULT_DETECTOR, load_detector
     from ..locating.boxes.locator import BoxLocator
     from ..scene import read_scene
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     among = None if arguments.frames is None else FrameRanges.parse(arguments.frames)
     scene = read_scene(arguments.scene)
-    out, frames = arguments.out or scene.labels, choose_frames(scene, among, arguments.count)
+    out, frames = arguments.out or scene.labels, frames_to_label(scene, among, arguments.count)
     locator = BoxLocator(scene.cameras, scene.ground, load_detector(arguments.detector or DEFAULT_DETECTOR))
     labeller = Labeller(locator)
     located = labeller.stream(scene.instants(set(frames)))

@@ -58,7 +58,7 @@ class PositionCode:
         return np.column_stack([columns, rows]) * self.step + self.origin
 
 
-def read_people(path: Path, code: PositionCode, num_cameras: int) -> dict[str, np.ndarray]:
+def read_annotations(path: Path, code: PositionCode, num_cameras: int) -> dict[str, np.ndarray]:
     """`positions` (N, 2), `ids` (N,) and `boxes` (N, V, 4) of the people whom some camera sees."""
     try:
         people = json.loads(read_text(path))
@@ -154,7 +154,7 @@ class MultiviewDataset(BEVDataset, ABC):
                 "ground": site.ground,
                 "views": views,
                 "image_paths": tuple(str(files[frame]) for files in images),
-                "people": read_people(labels[frame], site.position_code, len(views)),
+                "people": read_annotations(labels[frame], site.position_code, len(views)),
             }
             for frame in frames
         ]

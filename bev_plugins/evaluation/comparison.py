@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..people import PeopleTable
 from .detection import Frame, detection_scores
 from .scored_files import ScoredFile, read_scored_file
-from .scored_frames import Coverage, choose_frames, labelled_frames
+from .scored_frames import Coverage, frames_to_score, labelled_frames
 from .tracking import SCORES, TrackedFrame, tracking_scores
 from .units import Thresholds, choose_thresholds
 
@@ -23,7 +23,7 @@ Rows = dict[int, np.ndarray]  # a sequence's frames, and the numbers of their ro
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FileScores:
     """`scores` have the keys of metrics.json. `notes` are sentences that say what was scored, and how."""
 
     scores: dict[str, float | None]
@@ -45,7 +45,7 @@ def compare_files(
     frames: str | None = None,
     threshold: float | None = None,
     track_threshold: float | None = None,
-) -> Comparison:
+) -> FileScores:
     """The arguments are those of `bev-plugins evaluate`. What is not certain without them is refused."""
     truth, result = read_scored_file(truth_path, True), read_scored_file(result_path, False)
     limits = choose_thresholds(truth, result, threshold, track_threshold)
@@ -63,11 +63,11 @@ def compare_files(
     if scores["bev/MODA"] is None:
         notes.append("There is no ground truth in these frames, so MODA and recall are undefined.")
     if truth.people.ids is None or result.people.ids is None:
-        return Comparison(scores, notes)
+        return FileScores(scores, notes)
     tracks, note = _score_tracks(
         truth, (people, truth.people.ids), (found, result.people.ids), sequences, limits
     )
-    return Comparison(scores | tracks, [*notes, note])
+    return FileScores(scores | tracks, [*notes, note])
 
 
 def _pair_frames(
@@ -81,7 +81,7 @@ def _pair_frames(
     for true_rows, found_rows in _pair_sequences(truth, result, chosen is not None):
         _require_same_times(truth, result, true_rows, found_rows)
         labelled = Coverage(true_rows.keys(), is_listed)
-        frames = choose_frames(labelled, Coverage(found_rows.keys(), result.lists_frames), chosen, in_cells)
+        frames = frames_to_score(labelled, Coverage(found_rows.keys(), result.lists_frames), chosen, in_cells)
         rows = ((n, true_rows.get(n, NO_ROWS), found_rows.get(n, NO_ROWS)) for n in sorted(frames))
         sequences.append([_pair(truth.people, result.people, *each) for each in rows])
         detected = labelled_frames(labelled, found_rows.keys())

@@ -40,7 +40,7 @@ def labelled_frames(truth: Coverage, frames: Set[int]) -> set[int]:
     return {frame for frame in frames if (frame - span.start) % span.step == 0}
 
 
-def choose_frames(truth: Coverage, result: Coverage, chosen: str | None, in_cells: bool) -> set[int]:
+def frames_to_score(truth: Coverage, result: Coverage, chosen: str | None, in_cells: bool) -> set[int]:
     """The frames to score. Without a `chosen` range, it refuses where the score would rest on a guess."""
     detected = labelled_frames(truth, result.frames)
     if chosen is not None:

@@ -46,7 +46,6 @@ def _lines() -> dict[str, np.ndarray]:
     return lines
 
 
-PITCH = Ground((-HALF_LENGTH, HALF_LENGTH), (-HALF_WIDTH, HALF_WIDTH))
 PITCH_AREA = Ground(
     (-HALF_LENGTH - MARGIN, HALF_LENGTH + MARGIN), (-HALF_WIDTH - MARGIN, HALF_WIDTH + MARGIN)
 )

@@ -10,7 +10,7 @@ from ..geometry import Camera
 from ..geometry.pitch import HALF_WIDTH
 from .crowd import Crowd
 from .figures import STRIPE_EDGES, Kit, athlete, ball, pick_colour
-from .football import PEOPLE, STEP, Passage, play
+from .football import PEOPLE, STEP, Passage, simulate_play
 from .gait import pose_runners
 from .optics import Sensor
 from .painting import paint_people, paint_shadows
@@ -43,7 +43,7 @@ class Broadcast:
     def __init__(self, seed: int, frames: int, size: tuple[int, int], fps: float) -> None:
         self.seed = seed
         times = LEAD + np.arange(frames) / fps
-        passage = play(LEAD + frames / fps + 6 * SMOOTHING, stream(seed, "play"))
+        passage = simulate_play(LEAD + frames / fps + 6 * SMOOTHING, stream(seed, "play"))
         steps = STEP * np.arange(len(passage.ball))
         paths = CubicSpline(steps, passage.positions)
         distances = CubicSpline(steps, np.linalg.norm(paths(steps, 1), axis=-1)).antiderivative()

@@ -31,7 +31,7 @@ class Passage:
     ball: np.ndarray
 
 
-def play(seconds: float, rng: np.random.Generator) -> Passage:
+def simulate_play(seconds: float, rng: np.random.Generator) -> Passage:
     """At least `seconds` of play. A longer passage starts like a shorter one."""
     match, positions, ball = _Match(rng), [], []
     for _ in range(WARM_UP_STEPS + int(seconds / STEP) + 2):

@@ -1,17 +1,16 @@
 import numpy as np
 
-from bev_plugins.geometry.pitch import PENALTY_AREAS, PITCH, PITCH_AREA, PITCH_LINES
+from bev_plugins.geometry.pitch import PENALTY_AREAS, PITCH_AREA, PITCH_LINES
 
 
 def test_the_pitch_and_its_margin():
-    assert (PITCH.high - PITCH.low).tolist() == [105, 68] and not PITCH.centre.any()
-    assert (PITCH_AREA.high - PITCH.high).tolist() == (PITCH.low - PITCH_AREA.low).tolist() == [5, 5]
+    assert PITCH_AREA.high.tolist() == (-PITCH_AREA.low).tolist() == [105 / 2 + 5, 68 / 2 + 5]
 
 
 def test_lines_lie_where_their_names_say():
     assert len(PITCH_LINES) == 20
     for name, line in PITCH_LINES.items():
-        assert (abs(line) <= PITCH.high).all(), name
+        assert (abs(line) <= [105 / 2, 68 / 2]).all(), name
         for word, axis, sign in (("left", 0, -1), ("right", 0, 1), ("top", 1, -1), ("bottom", 1, 1)):
             assert word not in name or (sign * line[:, axis] > 0).all(), name
     assert np.allclose(PITCH_LINES["Small rect. right main"], [[47, -9.16], [47, 9.16]])

@@ -13,7 +13,6 @@ from bev_plugins.geometry import (
     Camera,
     Ground,
     OpenCVLens,
-    camera_from_points,
     read_calibration,
     read_point_pairs,
     tsai_camera,
@@ -28,7 +27,7 @@ PIXELS = CAMERA.project_plane(POSITIONS)[0]
 
 
 def fit(pixels, positions, size=CAMERA.size):
-    return camera_from_points("a", size, pixels, positions, Path("roof.csv"))
+    return fit_point_pairs("a", size, pixels, positions, Path("roof.csv")).checked_camera()
 
 
 def misses(found, true, positions):

@@ -7,7 +7,7 @@ from bev_plugins.evaluation.detection import match
 from bev_plugins.geometry import Camera, Ground
 from bev_plugins.locating.boxes.consistency import Consistency
 from bev_plugins.locating.boxes.fusion import fuse
-from bev_plugins.locating.boxes.locator import input_size
+from bev_plugins.locating.boxes.locator import detection_size
 from bev_plugins.synthetic import ring_rig, walk
 from tests.locating.mock_boxes import noisy_boxes
 
@@ -121,4 +121,4 @@ def test_survey_coordinates_and_the_order_of_cameras_change_nothing():
 
 def test_pictures_are_enlarged_for_distant_people():
     near, far = (Camera.looking_at("", (600, 800), (5, -back, 5), (5, 5, 0), 1.0) for back in (2, 40))
-    assert input_size(near, GROUND)[0] < 700 < input_size(far, GROUND)[0] < 900
+    assert detection_size(near, GROUND)[0] < 700 < detection_size(far, GROUND)[0] < 900

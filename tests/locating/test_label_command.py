@@ -9,7 +9,7 @@ from bev_plugins.datasets import SceneDataset
 from bev_plugins.datasets.transforms import LoadViews, PackViews
 from bev_plugins.geometry import Ground
 from bev_plugins.images import read_image
-from bev_plugins.labelling import choose_frames
+from bev_plugins.labelling import frames_to_label
 from bev_plugins.locating.boxes import detectors
 from bev_plugins.scene import read_scene
 from bev_plugins.scene.labels import read_scene_labels
@@ -170,6 +170,6 @@ def test_long_footage_is_sampled_evenly(site):
     for names, count in ((None, 300), (["C1"], 550)):
         scene = read_scene(site.path, names)
         scene.footage.frames = range(90_000)
-        frames = choose_frames(scene, None, None)
+        frames = frames_to_label(scene, None, None)
         assert (len(frames), frames[0], frames[-1]) == (count, 0, 89_999)
         assert np.ptp(np.diff(frames)) <= 1

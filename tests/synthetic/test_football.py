@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from bev_plugins.geometry.pitch import PITCH_AREA
-from bev_plugins.synthetic.football import STEP, play
+from bev_plugins.synthetic.football import STEP, simulate_play
 
 
 @pytest.fixture(scope="module")
 def positions():
     """(passages, steps, people, 2)"""
-    return np.stack([play(30, np.random.default_rng(seed)).positions for seed in range(10)])
+    return np.stack([simulate_play(30, np.random.default_rng(seed)).positions for seed in range(10)])
 
 
 def test_people_jog_and_sprint_within_human_limits(positions):

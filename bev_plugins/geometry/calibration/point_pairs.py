@@ -62,13 +62,6 @@ def read_point_pairs(path: Path, unit: float | None) -> tuple[np.ndarray, np.nda
     return rows[:, :2], rows[:, 2:] * [unit or UNITS.get(table.units.get(axis, ""), 1.0) for axis in "xy"]
 
 
-def camera_from_points(
-    name: str, size: Size, pixels: np.ndarray, positions: np.ndarray, source: Path
-) -> Camera:
-    """The camera of (H, W) that sees (N, 2) ground `positions` at (N, 2) `pixels`, read from `source`."""
-    return fit_point_pairs(name, size, pixels, positions, source).checked_camera()
-
-
 def calibrate_from_points(
     name: str, size: Size, path: Path, unit: float | None, calibrated_size: Size | None, ground: Ground
 ) -> Calibration:

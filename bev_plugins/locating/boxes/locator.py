@@ -75,7 +75,7 @@ class BoxLocator(Locator):
             if streamed and streamed.frame == instant.frame and streamed.images.get(camera.name) is image:
                 boxes[camera.name] = known[camera.name]
             else:
-                boxes[camera.name] = self.store.boxes(image, input_size(camera, self.ground), origin)
+                boxes[camera.name] = self.store.boxes(image, detection_size(camera, self.ground), origin)
         return cameras, boxes
 
     def _locate(
@@ -97,7 +97,7 @@ def _stature(consistency: Consistency) -> float:
 
 
 @lru_cache(maxsize=MOST_CAMERAS)
-def input_size(camera: Camera, ground: Ground) -> tuple[int, int]:
+def detection_size(camera: Camera, ground: Ground) -> tuple[int, int]:
     """The (H, W) at which the camera's pictures are shown to the detector."""
     places = ground.spots()
     places = places[camera.project_plane(places)[1]]
