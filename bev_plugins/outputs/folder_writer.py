@@ -7,8 +7,10 @@ from collections.abc import Container
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Self
 
+from ..errors import InputError
 from ..locating.locator import UNSEEN
 from ..pipeline import Result
 from ..scene import Scene
@@ -43,6 +45,8 @@ class FolderWriter:
 
     def add(self, result: Result) -> Result:
         """Returns it with the events as they were written."""
+        if path := self._files.disturbed():
+            self._take_back(path)
         if self._record.follow_clock(result.time, result.clock):
             self._folder.write_record(self._record)
         if self._settings != self._record.settings and (result.seen or result.time > self._gap):
@@ -74,6 +78,17 @@ class FolderWriter:
         self._files = self._stack.enter_context(open_files(self._folder, record, remains, y_down))
         self._record, self._saved = record, time.monotonic()
         self._day = record.day(record.first_frame / record.fps)
+
+    def _take_back(self, path: Path) -> None:
+        """A recording stops, as its next run can make the missing rows again. A live run must not."""
+        if not self._settings.live:
+            raise InputError(f"{path} was changed by another program. The same command carries on.")
+        logging.getLogger("bev_plugins").warning(
+            f"{path} was changed by another program. It is opened again."
+        )
+        self._stack.close()
+        self._folder.begin()
+        self._reopen(self._record)
 
     def _change(self, result: Result) -> None:
         changed = self._settings.differences(self._record.settings)

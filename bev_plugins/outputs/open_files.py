@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 
-from ..files import GrowingFile, growing_file, sync
+from ..files import GrowingFile, growing_file, size_of, sync
 from ..geometry import Ground
 from ..images import write_image
 from ..people import HEADER, People, people_rows
@@ -71,6 +72,11 @@ class OpenFiles:
             self._note_ids(begun)
         self.frame, self._is_whole = people.frame, True
         self.draw(people, result.images)
+
+    def disturbed(self) -> Path | None:
+        """A table that another program has changed or removed, so that rows written now could be lost."""
+        tables = (self._people, self._events, *(self._zones.files if self._zones else ()))
+        return next((each.path for each in tables if size_of(each.path) != each.size), None)
 
     def draw(self, people: People, images: Mapping[str, np.ndarray]) -> None:
         if self._draw:

@@ -240,3 +240,19 @@ def test_a_live_run_may_be_tuned_and_another_fps_begins_new_files(watch, long_si
         (5, "unseen"),
         (6, "seen"),
     ]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_rows_are_not_written_to_a_file_that_a_user_has_replaced(watch, tmp_path, is_deleted):
+    def frames():
+        yield from range(5)
+        text = (tmp_path / "people.csv").read_text()
+        (tmp_path / "people.csv").unlink()
+        if is_deleted:
+            shutil.rmtree(tmp_path)
+        else:
+            (tmp_path / "people.csv").write_text(text, newline="\r\n")
+        yield from range(5, 10)
+
+    assert watch(frames(), extras=["--zones"]) == 130
+    assert frames_in(tmp_path) == frames_in(tmp_path, "zone_counts.csv") == [*range(5 * is_deleted, 10)]
