@@ -11,7 +11,7 @@ from ..memory import is_out_of_memory, watching_memory
 
 COMMANDS = (
     *("demo", "check", "label", "train", "test", "predict"),
-    *("evaluate", "export", "convert", "benchmark", "browse_dataset", "attention"),
+    *("evaluate", "export", "convert", "benchmark", "browse_dataset", "attention", "print_config"),
 )
 FEWER_CAMERAS = "Use fewer cameras or smaller pictures, or narrow the scene's `ground`."
 LESS_MEMORY = {

@@ -9,7 +9,7 @@ from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
 from ..upstream import config_search
-from .config_check import check_config, check_option
+from .config_check import RUNNER_KEYS, check_config, check_option
 from .dataset_wrappers import full_keys
 from .scene_sizes import fit_to_scene, open_keys
 
@@ -64,6 +64,12 @@ def load_config(
     check_config(cfg)
     fit_to_scene(cfg, keys)
     return cfg
+
+
+def config_text(cfg: Config) -> str:
+    """A config file that needs no base. The file's own variables are left out."""
+    values = {key: value for key, value in cfg.to_dict().items() if key in {*RUNNER_KEYS, "published"}}
+    return Config(values).pretty_text
 
 
 def _read(path: Path) -> Config:

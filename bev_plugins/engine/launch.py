@@ -36,7 +36,9 @@ def add_test_outputs(
         metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
         cfg.test_evaluator = [*metrics, {"type": "DumpPositions", "path": out}]
     if show_dir or wait_time is not None:
-        cfg.default_hooks.drawing = {"type": "DrawResultsHook", "out_dir": show_dir, "wait_time": wait_time}
+        window = {} if wait_time is None else {"show": True, "wait_time": wait_time}
+        hook = {"type": "DrawResultsHook", "draw": True, "test_out_dir": show_dir, **window}
+        cfg.default_hooks.visualization = hook
     if video:
         if Path(video).is_file():
             raise InputError(f"--video is {video}, which is a file. Make it a folder.")

@@ -17,7 +17,7 @@ from torch import nn
 from ..errors import InputError
 from ..files import NO_ROOM, read_text
 from ..models.precision import default_device, device_name
-from ..models.weights import load_strictly
+from ..models.weights import load_strictly, load_what_fits
 from ..registry import RUNNERS
 from .checkpoint import check_same_model, numbered_checkpoints, read_checkpoint, write_checkpoint
 from .processes import join_process_group
@@ -78,6 +78,7 @@ def _on_one_dataset(build_loop: Callable[..., Any]) -> Callable[..., Any]:
 class BEVRunner(Runner):
     _resume: bool | str
     _has_loaded: bool
+    _is_training = False
 
     build_model = _naming("model", Runner.build_model)
     build_optim_wrapper = _naming("optim_wrapper", Runner.build_optim_wrapper)
@@ -135,6 +136,13 @@ class BEVRunner(Runner):
             }
         return Runner.build_dataloader(dataloader, seed, diff_rank_seed)
 
+    def train(self) -> nn.Module:
+        self._is_training = True
+        try:
+            return super().train()
+        finally:
+            self._is_training = False
+
     def load_or_resume(self) -> None:
         if self._has_loaded:
             return
@@ -145,17 +153,26 @@ class BEVRunner(Runner):
         elif self._resume:
             self.logger.info(f"{self.work_dir} has no checkpoint to resume from, so training starts anew.")
         elif self._load_from:
-            self.load_checkpoint(self._load_from)
+            (self._warm_start if self._is_training else self.load_checkpoint)(self._load_from)
 
     def load_checkpoint(self, filename: str) -> dict[str, Any]:
         checkpoint = read_checkpoint(Path(filename))
-        if self._resume or isinstance(self._train_loop, dict):  # but fine-tuning may change the model
-            check_same_model(Path(filename), checkpoint, self.cfg)
+        check_same_model(Path(filename), checkpoint, self.cfg)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         load_strictly(detector_of(self), checkpoint["state_dict"], filename)
         self._has_loaded = True
         self.logger.info(f"Loaded {filename}")
         return checkpoint
+
+    def _warm_start(self, filename: str) -> None:
+        """Training may start from the weights of a model that has since been changed."""
+        checkpoint = read_checkpoint(Path(filename))
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        skipped = load_what_fits(detector_of(self), checkpoint["state_dict"], filename)
+        self._has_loaded = True
+        self.logger.info(f"Loaded {filename}")
+        if skipped:
+            self.logger.warning("These weights were skipped, as\n  " + "\n  ".join(skipped))
 
     def resume(self, filename: str) -> None:
         checkpoint = self.load_checkpoint(filename)

@@ -57,6 +57,21 @@ def load_strictly(module: nn.Module, weights: Mapping[str, Any], source: object)
     module.load_state_dict(weights, strict=False)
 
 
+def load_what_fits(module: nn.Module, weights: Mapping[str, Any], source: object) -> list[str]:
+    """Loads the layers whose weights all have the same names and shapes. Returns the `differences`."""
+    wanted = {key: tensor for key, tensor in module.state_dict().items() if "num_batches" not in key}
+    changed = {
+        key.rpartition(".")[0]
+        for key, tensor in wanted.items()
+        if getattr(weights.get(key), "shape", None) != tensor.shape
+    }
+    fitting = {key: weights[key] for key in wanted if key.rpartition(".")[0] not in changed}
+    if not fitting.keys() & dict(module.named_parameters()).keys():
+        raise InputError(f"{source} has no layer of this model. Give another file, or leave out load_from.")
+    module.load_state_dict(fitting, strict=False)
+    return differences(module, weights)
+
+
 def find_weights(checkpoint: str, fix: str) -> Path:
     """The file that `hf://OWNER/NAME[@REVISION]` or a path names. `fix` says how to supply one offline."""
     if not checkpoint.startswith(HUB_SCHEME):

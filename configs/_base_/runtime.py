@@ -1,6 +1,6 @@
 custom_imports = dict(imports=["bev_plugins.parts"])
 default_scope = "mmdet"
-runner_type = "BEVRunner"
+runner_type = "mmdet.BEVRunner"  # it is built before the default scope is set
 
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),
@@ -8,6 +8,7 @@ default_hooks = dict(
     steady=dict(type="SteadyTrainingHook"),
     threshold=dict(type="ScoreThresholdHook"),
     outputs=dict(type="OutputFilesHook"),
+    visualization=dict(type="DrawResultsHook"),
 )
 env_cfg = dict(
     cudnn_benchmark=False,

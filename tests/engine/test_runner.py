@@ -1,11 +1,14 @@
 import json
+import runpy
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import mmdet
 import pytest
 import torch
-from mmengine import Config
+from mmengine import Config, DefaultScope
 from mmengine.device import get_device
 from mmengine.runner import Runner
 
@@ -77,6 +80,46 @@ def test_resume_with_nothing_to_resume_keeps_load_from(config, trained, tmp_path
     run("train", config, "--work-dir", tmp_path, "--resume", *SHORT, *options)
     key = "head.heatmap.weight"
     assert torch.equal(weights(tmp_path / "model.pth")[key], weights(trained / "model.pth")[key])
+
+
+def test_load_from_warm_starts_a_changed_model_and_names_what_it_skipped(config, trained, tmp_path, refusal):
+    source, changed = trained / "model.pth", ("model.encoder.channels=24", "model.encoder.dilations=[1]")
+    options = f"load_from={source}", "optim_wrapper.optimizer.lr=0", "train_cfg.max_epochs=1"
+    run("train", config, "--work-dir", tmp_path, *SHORT, *changed, *options)
+    new, old = weights(tmp_path / "model.pth"), weights(source)
+    assert torch.equal(new["backbone.layer2.0.conv1.weight"], old["backbone.layer2.0.conv1.weight"])
+    (log,) = tmp_path.glob("*/*.log")
+    skipped = log.read_text().partition("were skipped")[2]
+    for key in (key for key in old if "num_batches" not in key):
+        assert (key in skipped) == (key not in new or new[key].shape != old[key].shape)
+    assert "another model's" in refusal("test", config, source, "--work-dir", tmp_path, *SHORT, *changed)
+
+
+def test_mmdetections_own_tools_train_resume_and_draw(config, tmp_path, monkeypatch):
+    def tool(name, *arguments):
+        DefaultScope.get_instance(f"no scope for {name} {arguments}", scope_name="mmengine")
+        frames = "train_dataloader.dataset.indices=2", "test_dataloader.dataset.indices=2"
+        common = "--work-dir", tmp_path, "--cfg-options", *frames
+        monkeypatch.setattr(sys, "argv", [name, *map(str, (config, *arguments[:-1], *common, arguments[-1]))])
+        runpy.run_path(str(Path(mmdet.__file__).parent / ".mim/tools" / name), run_name="__main__")
+
+    monkeypatch.setenv("LOCAL_RANK", "0")  # the tools would set it for good
+    tool("train.py", "train_cfg.max_epochs=1")
+    tool("train.py", "--resume", "train_cfg.max_epochs=2")
+    assert len(rates(tmp_path)) == 1 and torch.load(tmp_path / "epoch_2.pth")["meta"]["iter"] == 4
+    tool("test.py", tmp_path / "model.pth", "--show-dir", tmp_path / "shown", "model.score_threshold=0.3")
+    assert len(list((tmp_path / "shown").glob("*.jpg"))) == 2
+    assert "bev/MODA" in json.loads((tmp_path / "metrics.json").read_text())
+
+
+def test_a_printed_config_is_the_same_config_with_no_base(config, tmp_path, capsys):
+    options = {"model.head.sigma": 0.4, "dataset.indices": 3}
+    run("print_config", config, "--cfg-options", *(f"{key}={value}" for key, value in options.items()))
+    (path := tmp_path / "printed.py").write_text(capsys.readouterr().out)
+    printed, original = load_config(path), load_config(config, options)
+    assert "_base_" not in path.read_text() and printed.model.head.sigma == 0.4
+    for key in ("model", "train_dataloader", "test_dataloader", "optim_wrapper", "default_hooks", "work_dir"):
+        assert printed[key] == original[key]
 
 
 @pytest.mark.parametrize(("style", "occupied"), [("ours", True), ("mmdet's", True), ("mmdet's", False)])

@@ -84,7 +84,10 @@ def test_the_hook_asks_for_attention_and_keeps_sequences_apart(pictured, tmp_pat
     loader = SimpleNamespace(
         dataset=ConcatDataset([Scenes(metainfo=dict(match_radius=1), serialize_data=False)])
     )
-    runner, hook = SimpleNamespace(model=detector, test_dataloader=loader), DrawResultsHook(tmp_path / "out")
+    runner, hook = (
+        SimpleNamespace(model=detector, test_dataloader=loader),
+        DrawResultsHook(True, tmp_path / "out"),
+    )
     hook.before_test(runner)
     samples = [pictured([], [], sequence=sequence) for sequence in sequences]
     samples[0].pred_instances.attention = np.empty((0, 12, 16))

@@ -86,17 +86,22 @@ def _archive(runner: Runner, paths: list[Path]) -> None:
 
 @HOOKS.register_module()
 class DrawResultsHook(Hook):
-    """Saves each picture in `out_dir`, shows it for `wait_time` seconds (0: until a key), or both.
+    """With `draw`, saves each picture in `test_out_dir`, or with `show` shows it, or both.
 
+    The arguments are those that MMDetection's tools set. `wait_time` is in seconds, and 0 waits for a key.
     Files are `FRAME.jpg`, or `SEQUENCE_FRAME.jpg` where the test set has several sequences.
     """
 
-    def __init__(self, out_dir: str | None = None, wait_time: float | None = None) -> None:
-        if wait_time is not None:
+    def __init__(
+        self, draw: bool = False, test_out_dir: str | None = None, show: bool = False, wait_time: float = 0
+    ) -> None:
+        if draw and show:
             require_display()
-        self.out_dir, self.wait_time = out_dir, wait_time
+        self.draw, self.out_dir, self.wait_time = draw, test_out_dir, wait_time if show else None
 
     def before_test(self, runner: Runner) -> None:
+        if not self.draw:
+            return
         dataset, detector = runner.test_dataloader.dataset, detector_of(runner)
         self.several = len(_sequences(dataset)) > 1
         if hasattr(detector, "keep_attention"):
@@ -105,6 +110,8 @@ class DrawResultsHook(Hook):
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Sequence[BEVDataSample] = ()
     ) -> None:
+        if not self.draw:
+            return
         metainfo, detector = runner.test_dataloader.dataset.metainfo, detector_of(runner)
         for sample in outputs:
             grid = detector.view_transformer.grid(sample.ground) if "pred_heatmap" in sample else None
