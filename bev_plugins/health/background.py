@@ -16,6 +16,7 @@ BETTER = 0.15  # by this, a tile prefers one place to another
 FEWEST_TILES = 3
 SIGNIFICANT = 7  # standard errors; pictures of different places reach 5
 BARE = 10  # the energy of a tile with no lasting edge
+STEADY = 3  # looks that a first view must last, since a recording may begin as its camera is set down
 SETTLING = 10  # looks that make the first background
 MEMORY = 30  # looks that make the recent one
 FIRST_EVERY = 15  # looks between comparisons with the first, which show a camera that creeps
@@ -71,6 +72,8 @@ class Background:
             _is_plainly_same(_correlations(each.recent, now)) for each in others
         ):
             found = Comparison("other")
+        if not found.stayed and self.looks < STEADY:
+            self.looks, found = 0, Comparison("alike")
         if found.stayed:
             self.looks += 1
             cv2.accumulateWeighted(now, self.recent, 1 / min(self.looks, MEMORY))

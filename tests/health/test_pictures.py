@@ -135,6 +135,11 @@ def test_ordinary_changes_raise_no_alarm(change):
     assert not events(lone(), spoilt(footage(16, cameras=1), change, "C1", 4))
 
 
+@pytest.mark.parametrize("change", [lambda image, time: shifted(0.3 - 0.1 * time)(image, time), elsewhere])
+def test_a_camera_that_is_still_being_set_down_has_no_view_to_lose(change):
+    assert not events(lone(), spoilt(footage(8, cameras=1), change, "C1", end=2))
+
+
 def sits_down(time):
     return np.array([[2 + 3 * (1 - np.exp(-time)), 3.0]])
 
