@@ -30,6 +30,7 @@ class Instant:
         clock: The wall-clock time, where it is known.
         repeated: The cameras that have taken no new picture since the instant before, and show the same one.
         cameras: The calibrations of live cameras that joined late. They replace the scene's stand-ins.
+        is_last: Whether a recording is known to give no more.
     """
 
     frame: int
@@ -41,3 +42,4 @@ class Instant:
     clock: datetime | None = None
     repeated: frozenset[str] = frozenset()
     cameras: Mapping[str, Camera] = field(default_factory=dict, repr=False)
+    is_last: bool = False

@@ -204,6 +204,7 @@ class Footage:
             self._gap_edges(np.array(self.choose(wanted))),
         )
         first_events, before = self._left_out * (after < 0), dict[str, Origin]()
+        last = self.choose(wanted, rate)[-1]
         with closing(self._shots(wanted, rate, after, unseen)) as shots:
             for frame, pictures, duration in shots:
                 time, images = frame / self.fps, {}
@@ -223,7 +224,9 @@ class Footage:
                     origins, events = self._origins(frame, images), first_events + changes.take()
                     repeated = frozenset(name for name in origins if origins[name] == before.get(name))
                     clock = self.start + timedelta(seconds=time) if self.start else None
-                    yield Instant(frame, time, images, duration, origins, events, clock, repeated)
+                    yield Instant(
+                        frame, time, images, duration, origins, events, clock, repeated, is_last=frame == last
+                    )
                     first_events, before = (), origins
 
     def _watch(

@@ -44,6 +44,8 @@ class MonitoredLocator(Locator):
             health.look(instant)
             usable, people = self._corrected(without(instant, health.left_out), usable, people)
             health.judge(instant, people)
+            if instant.is_last:
+                health.conclude()
             usable, people = self._corrected(without(instant, health.left_out), usable, people)
             events = map(log_event, health.events(instant, people.seen))
             yield replace(usable, events=(*instant.events, *events)), people

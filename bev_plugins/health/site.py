@@ -50,12 +50,18 @@ class SiteHealth:
         if (fell := self._fit.update(walkers)) is not None:
             self._cross_checks.reopen(fell)
 
-    def finish(self) -> list[CameraEvent]:
-        """Judges footage that was too short for a verdict. Its events come too late for any instant."""
-        if self._latest is None:
-            return []
+    def conclude(self) -> None:
+        """Judges footage that was too short for a verdict."""
+        assert self._latest
         self._fit.finish()
         self._cross_checks.decide(self._latest.time, final=True)
+        self._update()
+
+    def finish(self) -> list[CameraEvent]:
+        """The same for footage whose end was not foreseen. Its events come too late for any instant."""
+        if self._latest is None or self._latest.is_last:
+            return []
+        self.conclude()
         return self.events(replace(self._latest, events=()), "unseen" not in self._site_faults)
 
     def events(self, instant: Instant, seen: bool) -> list[CameraEvent]:

@@ -17,6 +17,7 @@ from bev_plugins import inferencer
 from bev_plugins.cli import main, progress
 from bev_plugins.cli.progress import logged
 from bev_plugins.files import size_of
+from bev_plugins.locating.locator import Fit
 from bev_plugins.outputs.folder import open_folder
 from tests.helpers import CHECKOUT, run
 from tests.pipeline.scripted import EVERYTHING, TABLES, Scripted, contents, events, rows, video_times
@@ -275,3 +276,9 @@ def test_a_day_s_progress_is_a_few_lines_of_a_log(caplog):
     seconds = iter(range(0, 10**6, 5))
     assert len(list(logged(range(17280), "Predicting", None, lambda: next(seconds)))) == 17280
     assert 24 <= len(caplog.messages) <= 35 and "\r" not in caplog.text
+
+
+def test_a_verdict_at_the_very_end_is_in_the_file(long_site, tmp_path, monkeypatch):
+    monkeypatch.setattr(Scripted, "fit", lambda _, scores, final: Fit("Too tall.") if final else None)
+    run("predict", "detector", long_site.path, "--frames", "0:3", "--out", tmp_path)
+    assert events(tmp_path) == [(0.4, "", "misfit")]
