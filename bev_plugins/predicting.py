@@ -127,8 +127,9 @@ class Prediction:
             for _ in takewhile(lambda each: each.frame <= remains.after, inferencer.stream(frames, rate)):
                 pass
             self._folder.refused.unlink()
+        same_model = not {"weights", "detector"} & {*self._settings.differences(record.settings)}
         try:
-            inferencer.locator.restore(load_arrays(self._folder.locator_state))
+            inferencer.locator.restore(load_arrays(self._folder.locator_state), same_model)
         except (KeyError, ValueError):  # from another version, which must not keep a service down
             inferencer.locator.restore({})
         tracker = inferencer.new_tracker()

@@ -56,10 +56,10 @@ class MonitoredLocator(Locator):
         """What a later run needs to carry on, for `np.savez`: faults, and each background's edges."""
         return self.health.state()
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Makes the next stream carry on from a `state`."""
+    def restore(self, state: Mapping[str, np.ndarray], same_model: bool = True) -> None:
+        """Makes the next stream carry on from a `state`. Another model has yet to show that it fits."""
         self.health, self._used = SiteHealth(self.inner), False
-        self.health.restore(state)
+        self.health.restore(state, same_model)
 
     def _corrected(self, usable: Instant, located: Instant, people: People) -> tuple[Instant, People]:
         """`inner` may read ahead, so an instant is located again if a camera's state has just changed."""

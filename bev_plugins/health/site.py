@@ -100,11 +100,14 @@ class SiteHealth:
             state |= {f"{name}:{key}": value for key, value in camera.state().items()}
         return state
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+    def restore(self, state: Mapping[str, np.ndarray], same_model: bool) -> None:
         if "has_fitted" not in state:
             return
         self._reported, self._site_faults = dict(state["reported"].tolist()), {*state["site_faults"].tolist()}
-        self._fit.misfit, self._fit.has_fitted = str(state["misfit"]), bool(state["has_fitted"])
+        self._fit.misfit, self._fit.has_fitted = (
+            str(state["misfit"]),
+            same_model and bool(state["has_fitted"]),
+        )
         keys = {key: key.rpartition(":") for key in state}
         for name, camera in self.cameras.items():
             own = {part: state[key] for key, (owner, _, part) in keys.items() if owner == name}

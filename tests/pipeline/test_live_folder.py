@@ -12,6 +12,7 @@ import pytest
 from bev_plugins import inferencer, predicting
 from bev_plugins.cli import main
 from bev_plugins.footage import CameraEvent, Instant
+from bev_plugins.locating.locator import Fit
 from bev_plugins.outputs import folder_writer
 from bev_plugins.scene import read_scene
 from tests.cameras import PASSWORD, NetworkCamera
@@ -256,3 +257,12 @@ def test_rows_are_not_written_to_a_file_that_a_user_has_replaced(watch, tmp_path
 
     assert watch(frames(), extras=["--zones"]) == 130
     assert frames_in(tmp_path) == frames_in(tmp_path, "zone_counts.csv") == [*range(5 * is_deleted, 10)]
+
+
+def test_a_model_that_replaces_one_that_fitted_must_fit_too(watch, monkeypatch):
+    monkeypatch.setattr(Scripted, "fit", lambda *_: Fit())
+    monkeypatch.setattr(inferencer, "load_detector", lambda *_: None)
+    watch(range(2), extras=())
+    monkeypatch.setattr(Scripted, "fit", lambda *_: Fit("Nonsense.", hopeless=True))
+    assert watch(range(5, 7), extras=()) == 130
+    assert watch(range(10, 12), "--detector", "other", extras=()) == 1
