@@ -85,7 +85,7 @@ class CrossChecks:
         others = {each for each in self._neighbours[name] if not self.cameras[each].fault}
         detail = (
             f"The other cameras confirm only {1 - tally.contradicted:.0%} of the people that '{name}' should "
-            "share with them, so a source, a calibration or a time offset is wrong."
+            "share with them, so a source, a calibration or a time offset is wrong, or a wall parts them."
         )
         either = len(others) == 1 and not self.cameras[min(others)].trusted
         if either and len(tally) < AMPLE and not final:
