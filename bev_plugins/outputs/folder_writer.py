@@ -31,6 +31,7 @@ class FolderWriter:
         self._folder, self._scene, self._stack = folder, scene, ExitStack()
         self._record, self._remains, self._events = record, remains, remains.events
         self._settings, self._gap = settings, (remains.after + 1) / record.fps
+        self._day, self._saved = record.day(record.first_frame / record.fps), time.monotonic()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
