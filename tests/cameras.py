@@ -13,7 +13,7 @@ import threading
 import time
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count, islice
+from itertools import count
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import av
@@ -22,11 +22,6 @@ import cv2
 PASSWORD = "hunter2"
 LOGIN = base64.b64encode(f"admin:{PASSWORD}".encode()).decode()
 RTP_PAYLOAD = 1400  # bytes
-
-
-def pictures_of(video, most=None):
-    with av.open(str(video)) as container:
-        return [frame.to_ndarray(format="rgb24") for frame in islice(container.decode(video=0), most)]
 
 
 class NetworkCamera:

@@ -173,12 +173,12 @@ def _packets(
         for packet in container.demux():
             if done.is_set():
                 return
+            if time.monotonic() - last > address.longest_wait:
+                break  # after a timeout FFmpeg still gives the packet that it held, which is old by now
             if packet.stream is video and packet.size:
                 packet = _copied(packet) if address.device else packet
                 yield packet
                 last = time.monotonic()
-            elif time.monotonic() - last > address.longest_wait:
-                break
     if time.monotonic() - last > address.longest_wait:
         raise InputError(f"No picture comes from {address}. Check the camera.")
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..footage import Instant
+from ..errors import InputError
+from ..footage import CameraEvent, Instant
 from ..footage.events import log_event
 from ..locating import Locator
 from ..locating.locator import without
@@ -43,9 +44,15 @@ class MonitoredLocator(Locator):
             instant = whole.popleft()
             health.look(instant)
             usable, people = self._corrected(without(instant, health.left_out), usable, people)
-            health.judge(instant, people)
-            if instant.is_last:
-                health.conclude()
+            try:
+                health.judge(instant, people)
+                if instant.is_last:
+                    health.conclude()
+            except InputError as verdict:  # it is recorded, as an unseen instant, before it stops the run
+                stopped = CameraEvent(instant.time, "", "stopped", str(verdict))
+                unseen = replace(without(instant, instant.images), events=(*instant.events, stopped))
+                yield unseen, self.inner(unseen)
+                raise
             usable, people = self._corrected(without(instant, health.left_out), usable, people)
             events = map(log_event, health.events(instant, people.seen))
             yield replace(usable, events=(*instant.events, *events)), people

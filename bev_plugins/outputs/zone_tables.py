@@ -139,7 +139,7 @@ def open_zone_tables(
 
 
 @contextmanager
-def zone_tables(folder: Path, polygons: Mapping[str, np.ndarray]) -> Iterator[Callable[[Result], None]]:
+def zone_tables(folder: Path | str, polygons: Mapping[str, np.ndarray]) -> Iterator[Callable[[Result], None]]:
     """Counts, visits and totals, for (P, 2) polygons in metres by name."""
-    with open_zone_tables(folder, polygons) as tables:
+    with open_zone_tables(Path(folder), polygons) as tables:
         yield lambda result: tables.add(result.people)

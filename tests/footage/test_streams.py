@@ -155,6 +155,21 @@ def test_a_camera_that_hangs_is_connected_to_again(protocol, tmp_path, stack, ca
     assert run.words("a")[-2:] == ["lost", "recovered"]
 
 
+def test_a_picture_from_before_a_hang_is_not_given_as_new(camera, monkeypatch):
+    served, waits = camera("rtsp"), []
+    address = addresses.Address("a", served.url)
+    container = av.open(
+        served.url, options={"rtsp_flags": "prefer_tcp", "fpsprobesize": "0"}, timeout=(30, 0.4)
+    )
+    monkeypatch.setattr(addresses, "TIMEOUT", 0.4)
+    served.hung, last = True, time.monotonic()
+    with container, pytest.raises(InputError, match="No picture"):
+        for _ in stream._packets(address, container, threading.Event()):
+            waits.append(time.monotonic() - last)
+            last = time.monotonic()
+    assert max(waits, default=0) < 0.4
+
+
 def test_hls_plays_its_segments_picture_by_picture(tmp_path, stack, camera):
     served, numbers = camera("hls", rate=20, group=10), []
     run = Run(stack, tmp_path, {"a": served.url})

@@ -282,3 +282,12 @@ def test_a_verdict_at_the_very_end_is_in_the_file(long_site, tmp_path, monkeypat
     monkeypatch.setattr(Scripted, "fit", lambda _, scores, final: Fit("Too tall.") if final else None)
     run("predict", "detector", long_site.path, "--frames", "0:3", "--out", tmp_path)
     assert events(tmp_path) == [(0.4, "", "misfit")]
+
+
+def test_a_verdict_that_stops_the_run_is_in_the_file_once(long_site, tmp_path, monkeypatch, refusal):
+    monkeypatch.setattr(Scripted, "fit", lambda _, scores, final: Fit("Too tall.", True) if final else None)
+    for _ in range(2):
+        assert "Too tall" in refusal(
+            "predict", "detector", long_site.path, "--frames", "0:3", "--out", tmp_path
+        )
+    assert events(tmp_path) == [(0.4, "", "stopped")]
