@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tests.helpers import TINY_CONFIG
 @pytest.fixture(autouse=True)
 def mmdet_scope():
     init_default_scope("mmdet")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def heeded_hangups():
+    """The program respects nohup, under which the tests themselves may have been started."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
