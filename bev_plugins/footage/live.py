@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..frames import FrameRanges
+from ..geometry.calibration.picture_size import Size
 from ..images import depth_of, to_8_bits
 from ..limits import LONGEST_UNSEEN
 from .changes import Changes, Recent
@@ -29,7 +30,6 @@ START_UP = 10.0  # seconds to wait for the other cameras' first pictures
 CATCH_UP = 0.3  # seconds in which the first pictures, which have waited in a buffer, are passed
 BRIEF = 30.0  # seconds; longer outages are always told
 UNSEEN_INTERVAL = 1.0  # seconds between instants while every camera is lost
-Size = tuple[int, int]
 
 
 class Feed:

@@ -176,11 +176,11 @@ class Footage:
         return deque(sorted(edges, key=lambda edge: edge[:2]))
 
     def _shots(
-        self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
+        self, taken: Sequence[int], wanted: Container[int] | None, after: int, unseen: bool
     ) -> Generator[tuple[int, dict[str, Decoded | None], float], None, None]:
-        """Each frame with its pictures and its duration."""
+        """Each frame that is `taken` from those `wanted`, with its pictures and its duration."""
         frames = np.array(self.frames)
-        chosen = np.searchsorted(frames, self.choose(wanted, rate))
+        chosen = np.searchsorted(frames, taken)
         # A step between chosen frames is time spent, but neither a pause nor a jump to another stretch is.
         lengths = durations(frames / self.fps, 1 / self.fps, LONGEST_UNSEEN)
         lengths = durations(np.cumsum(lengths)[chosen], lengths[0], LONGEST_UNSEEN)
@@ -204,8 +204,9 @@ class Footage:
             self._gap_edges(np.array(self.choose(wanted))),
         )
         first_events, before = self._left_out * (after < 0), dict[str, Origin]()
-        last = self.choose(wanted, rate)[-1]
-        with closing(self._shots(wanted, rate, after, unseen)) as shots:
+        taken = self.choose(wanted, rate)
+        last = taken[-1]
+        with closing(self._shots(taken, wanted, after, unseen)) as shots:
             for frame, pictures, duration in shots:
                 time, images = frame / self.fps, {}
                 while edges and edges[0][0] <= frame:

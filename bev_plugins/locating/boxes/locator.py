@@ -36,7 +36,10 @@ class BoxLocator(Locator):
         self._streamed: tuple[Instant | None, dict[str, np.ndarray]] = None, {}  # the latest, and its boxes
 
     def locate(self, instant: Instant) -> People:
-        found = self._locate(*self._detect(instant), Consistency(self.ground), NOBODY, np.inf)
+        cameras, boxes = self._detect(instant)
+        consistency = Consistency(self.ground)
+        consistency.add_boxes(cameras, boxes)
+        found = fuse(cameras, boxes, _stature(consistency))
         return found[found.scores >= self.threshold]
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
@@ -48,7 +51,9 @@ class BoxLocator(Locator):
             self._streamed = instant, boxes
             people = UNSEEN
             if cameras:
-                found = self._locate(cameras, boxes, consistency, earlier, instant.time - then)
+                consistency.add_boxes(cameras, boxes)
+                found = fuse(cameras, boxes, _stature(consistency), earlier, instant.time - then)
+                consistency.add_people(cameras, boxes, found)
                 people, earlier, then = found[found.scores >= self.threshold], found.positions, instant.time
             yield instant, self.complete(people, instant)
             self._streamed = None, {}
@@ -77,19 +82,6 @@ class BoxLocator(Locator):
             else:
                 boxes[camera.name] = self.store.boxes(image, detection_size(camera, self.ground), origin)
         return cameras, boxes
-
-    def _locate(
-        self,
-        cameras: list[Camera],
-        boxes: dict[str, np.ndarray],
-        consistency: Consistency,
-        earlier: np.ndarray,
-        interval: float,
-    ) -> People:
-        consistency.add_boxes(cameras, boxes)
-        people = fuse(cameras, boxes, _stature(consistency), earlier, interval)
-        consistency.add_people(cameras, boxes, people)
-        return people
 
 
 def _stature(consistency: Consistency) -> float:

@@ -29,7 +29,6 @@ class Messages:
     def __init__(self, zones: Mapping[str, np.ndarray]) -> None:
         self._zones = zones
         self._visits = {name: ZoneVisits() for name in zones}
-        self._visitors: dict[str, set[int]] = {name: set() for name in zones}
         self._latest = People(np.empty((0, 2)), np.empty(0))
 
     def of(self, result: Result) -> Iterator[Message]:
@@ -44,9 +43,9 @@ class Messages:
         for zone, corners in self._zones.items():
             inside = inside_regions(people.positions, [corners])
             counts[zone] = int(inside.sum()) if people.seen else None
-            yield from self._left(zone, self._visits[zone].update(ids, inside, people.time))
-            for track in sorted({*ids[inside].tolist()} - self._visitors[zone] - {UNCONFIRMED}):
-                self._visitors[zone].add(track)
+            visits = self._visits[zone]
+            yield from self._left(zone, visits.update(ids, inside, people.time))
+            for track in sorted(each.track for each in visits.under_way if each.entered == people.time):
                 yield self._message(ZONE_EVENT, people.time, zone=zone, id=track, event="entered", dwell=None)
         yield self._message(
             PEOPLE,
@@ -64,7 +63,6 @@ class Messages:
 
     def _left(self, zone: str, visits: list[Visit]) -> Iterator[Message]:
         for visit in visits:
-            self._visitors[zone].remove(visit.track)
             dwell = round(visit.seconds, 3)
             yield self._message(ZONE_EVENT, visit.left, zone=zone, id=visit.track, event="left", dwell=dwell)
 
