@@ -6,22 +6,14 @@ import os
 import shutil
 import socket
 import subprocess
-import time
 
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.helpers import free_port
+from tests.helpers import free_port, wait_for
 
 USER, PASSWORD = "counter", "s3cret:@/é"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 class Mosquitto:

@@ -1,4 +1,5 @@
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from bev_plugins.structures import BEVDataSample
 from bev_plugins.synthetic import ring_rig
 
 CHECKOUT = Path(__file__).parents[1]
+PATIENCE = 60  # seconds
 GROUND = Ground((-1.0, 3.0), (2.0, 5.0))
 TINY_CONFIG = f"""
 _base_ = {str(CHECKOUT / "configs/booster_shot_fast_demo.py")!r}
@@ -37,6 +39,13 @@ def run(*arguments):
 
 def people_by_frame(path):
     return read_people(path).positions_by_frame()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def free_port():

@@ -16,8 +16,8 @@ from bev_plugins.outputs.publishing import mqtt, outbox
 from bev_plugins.outputs.publishing.messages import Message, Messages
 from bev_plugins.people import People, read_people
 from bev_plugins.pipeline import Result
-from tests.broker import PASSWORD, Mosquitto, wait_for
-from tests.helpers import run
+from tests.broker import PASSWORD, Mosquitto
+from tests.helpers import run, wait_for
 
 LIVE = SimpleNamespace(zones={}, spans={})
 NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)

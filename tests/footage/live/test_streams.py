@@ -1,14 +1,9 @@
-"""Against cameras that the tests serve on the loopback interface."""
+"""Live cameras through outages, hangs, new sizes and restarts."""
 
 import gc
-import socket
 import threading
 import time
-import traceback
-from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 import av
@@ -16,80 +11,15 @@ import numpy as np
 import pytest
 
 from bev_plugins.errors import InputError
-from bev_plugins.footage import addresses, live, pacing, stream
+from bev_plugins.footage import addresses, stream
 from bev_plugins.frames import FrameRanges
 from bev_plugins.locating.locator import cameras_for
-from bev_plugins.scene import SceneFile, read_scene
+from bev_plugins.scene import read_scene
 from bev_plugins.scene.known_sizes import load_known_sizes, save_known_sizes
-from tests.cameras import PASSWORD, NetworkCamera
-from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_points, write_video
-
-PATIENCE = 60  # seconds
-COUNTING = [picture(number) for number in range(100)]
-
-
-@pytest.fixture(autouse=True)
-def hurry(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(stream, "RETRY", 0.02)
-    monkeypatch.setattr(stream, "LOST_AFTER", 0.3)
-    monkeypatch.setattr(stream, "STALL", 0.5)
-    monkeypatch.setattr(live, "UNSEEN_INTERVAL", 0.05)
-    monkeypatch.setattr(live, "CATCH_UP", 0)
-    monkeypatch.setattr(pacing, "FIRST_SEGMENT", 0.1)
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def camera(stack):
-    def start(protocol="mjpeg", pictures=COUNTING, rate=50, group=5):
-        return stack.enter_context(NetworkCamera(protocol, pictures, rate, group=group))
-
-    return start
-
-
-@pytest.fixture
-def web(tmp_path, stack):
-    """The address of a server with the files of `tmp_path`."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=stack.enter_context(server).serve_forever, args=(0.01,), daemon=True).start()
-    stack.callback(server.shutdown)
-    return f"http://127.0.0.1:{server.server_port}"
-
-
-class Run:
-    """A scene's instants as `predict` gets them, and the events so far."""
-
-    def __init__(self, stack, folder, urls, size=SIZE):
-        self.scene, self.events = read_scene(scene_of(folder, urls, size), lenient=True), []
-        self.instants = stack.enter_context(closing(self.scene.footage.instants(unseen=True)))
-
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        for instant in self.instants:
-            self.events += instant.events
-            if condition(instant):
-                return instant
-            assert time.monotonic() < deadline, self.events
-        pytest.fail("The footage has ended.")
-
-    def showing(self, *names):
-        return self.until(lambda instant: set(instant.images) == set(names))
-
-    def words(self, name):
-        return [each.event for each in self.events if each.camera == name]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
+from tests.cameras import PASSWORD
+from tests.footage.live.runs import Run
+from tests.helpers import PATIENCE, wait_for
+from tests.recordings import SIZE, number_of, picture, scene_of, shown, write_points
 
 
 def watcher_of(name):
@@ -269,108 +199,3 @@ def test_reconnecting_leaks_no_threads_or_containers(tmp_path, stack, camera, mo
     wait_for(lambda: threading.active_count() < threads)
     gc.collect()
     assert sum(type(each) is av.container.InputContainer for each in gc.get_objects()) < 10
-
-
-@pytest.mark.parametrize("typed", [0, "/dev/video0", "v4l2:///dev/video0"])
-def test_a_webcam_is_a_live_source(typed, tmp_path, stack, monkeypatch):
-    def synthetic(device, mode, form, **options):
-        assert (device, form) == ("/dev/video0", "v4l2")
-        return real_open(tmp_path / "raw.y4m")
-
-    (tmp_path / "raw.y4m").write_bytes(
-        b"YUV4MPEG2 W64 H48 F25:1 Cmono XCOLORRANGE=FULL\nFRAME\n" + b"\x64" * 64 * 48
-    )
-    real_open = av.open
-    monkeypatch.setattr(av, "open", synthetic)
-    assert np.allclose(Run(stack, tmp_path, {"a": typed}).showing("a").images["a"], 100, atol=2)
-    assert SceneFile.load(SceneFile.load(tmp_path).save(tmp_path / "b.yaml")).sources()["a"].location.device
-
-
-def test_a_folder_named_like_a_webcam_is_a_folder(tmp_path):
-    write_video(tmp_path / "a.mp4", 2)
-    (tmp_path / "0").mkdir()
-    (tmp_path / "a.mp4").rename(tmp_path / "0" / "a.mp4")
-    assert len(read_scene(scene_of(tmp_path, {"a": 0})).frames) == 2
-
-
-def test_only_installed_protocols_are_offered(tmp_path, monkeypatch):
-    monkeypatch.setattr(addresses, "SCHEMES", ("rtsp", "nosuch", "http"))
-    assert addresses.installed_schemes.__wrapped__() == ("rtsp", "http")
-    monkeypatch.undo()
-    with pytest.raises(InputError, match=r"lacks its protocol.*one of rtsp, "):
-        addresses.open_container(addresses.Address("a", "nosuch://127.0.0.1"))
-
-
-def test_a_file_on_a_web_server_is_read_whole(tmp_path, web):
-    write_video(tmp_path / "a.mkv", 80)
-    scene = read_scene(scene_of(tmp_path, {"a": f"{web}/a.mkv", "b": "a.mkv"}))
-    assert shown(scene) == {n: {"a": n, "b": n} for n in range(80)}
-    assert shown(scene, {70}) == {70: {"a": 70, "b": 70}}
-    with pytest.raises(InputError, match="is a stream"):
-        scene.image_paths([0])
-
-
-def test_a_fragmented_mp4_of_unknown_length_is_live(tmp_path, web, monkeypatch):
-    path, options = write_video(tmp_path / "a.mp4", 40), {"movflags": "frag_keyframe+empty_moov"}
-    with av.open(path) as whole, av.open(tmp_path / "b.mp4", "w", options=options) as fragmented:
-        video = fragmented.add_stream_from_template(whole.streams.video[0])
-        for packet in filter(lambda packet: packet.size, whole.demux()):
-            packet.stream = video
-            fragmented.mux(packet)
-    monkeypatch.setattr(SimpleHTTPRequestHandler, "send_header", lambda *_: None)
-    assert read_scene(scene_of(tmp_path, {"a": f"{web}/a.mp4"})).spans
-    assert not read_scene(scene_of(tmp_path, {"a": f"{web}/b.mp4"})).spans
-
-
-def test_bare_jpegs_open_without_waiting_for_a_megabyte(tmp_path, stack, web, monkeypatch):
-    write_video(tmp_path / "a.mjpeg", 1, codec="mjpeg")
-    one, done = (tmp_path / "a.mjpeg").read_bytes(), threading.Event()
-    stack.callback(done.set)
-
-    def send(_, source, output):
-        output.write(one * (100_000 // len(one)))
-        done.wait(PATIENCE)
-
-    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", send)
-    monkeypatch.setattr(SimpleHTTPRequestHandler, "send_header", lambda *_: None)
-    (tmp_path / "live").touch()
-    assert not read_scene(scene_of(tmp_path, {"a": f"{web}/live"})).spans
-
-
-def test_an_ended_playlist_among_live_cameras_is_a_camera_that_is_off(tmp_path, stack, camera, web):
-    write_video(tmp_path / "a.m3u8", 10)
-    run = Run(stack, tmp_path, {"a": f"{web}/a.m3u8", "b": camera().url})
-    run.showing("b")
-    assert "finished recording" in run.events[0].detail
-
-
-def test_live_and_recorded_cameras_do_not_mix(tmp_path, camera):
-    write_video(tmp_path / "b.mp4", 3)
-    with pytest.raises(InputError, match="'a' is live"):
-        read_scene(scene_of(tmp_path, {"a": camera().url, "b": "b.mp4"}))
-
-
-@pytest.mark.parametrize("protocol", ["mjpeg", "rtsp", "hls"])
-@pytest.mark.parametrize("cause", ["401", "404", "no answer"])
-def test_a_camera_that_fails_says_why_and_keeps_its_secret(
-    tmp_path, stack, camera, protocol, cause, caplog, capfd, monkeypatch
-):
-    served = camera(protocol)
-    url = served.url.replace(
-        *{"401": (PASSWORD, PASSWORD + "x"), "404": ("/live", f"/{PASSWORD}")}.get(cause, ("", ""))
-    )
-    if cause == "no answer":
-        monkeypatch.setattr(addresses, "TIMEOUT", 0.1)
-        silent = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        url = url.replace(str(served.port), str(silent.getsockname()[1]))
-    assert cause in Run(stack, tmp_path, {"a": url}).showing().events[0].detail
-    caplog.clear()
-    write_video(tmp_path / "b.mp4", 3)
-    path = scene_of(tmp_path, {"a": url, "b": "b.mp4"}, fps=10)
-    with pytest.raises(InputError, match=f"Cannot open the stream of camera 'a'.*{cause}") as caught:
-        read_scene(path)
-    assert shown(read_scene(path, lenient=True)) == {n: {"b": n} for n in range(3)}
-    assert len(caplog.messages) == 1
-    assert PASSWORD not in "".join(
-        [*traceback.format_exception(caught.value), caplog.text, *capfd.readouterr()]
-    )
