@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from .errors import InputError
 from .files import size_of
 from .footage import CameraEvent
 from .frames import FrameRanges
-from .geometry import Camera
 from .inferencer import DETECTOR, BEVInferencer
 from .outputs.camera_events import EVENTS, NOT_RUNNING
 from .outputs.folder import DAYS, PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
@@ -218,7 +217,7 @@ def _settings(command: Command, scene: Scene, rate: float | None) -> Settings:
         live=not scene.spans,
         cameras=sorted(scene.calibrations),
         calibrations={
-            camera.name: _digest(camera) for camera in scene.cameras if camera.name in scene.footage.sizes
+            each.name: each.fingerprint for each in scene.cameras if each.name in scene.footage.sizes
         },
         recordings={
             name: f"{scene.footage.fingerprints[name]} from {first:.3f} s at {scene.fps:g} fps"
@@ -236,13 +235,6 @@ def _content(name: str) -> str:
         return name
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def _digest(camera: Camera) -> str:
-    """The same at any resolution, and whatever the last digits of a fit."""
-    unit = camera.resized((1, 1))
-    values = np.r_[unit.cam2img.ravel(), unit.world2cam.ravel(), astuple(camera.lens)]
-    return hashlib.sha256((values.round(4) + 0.0).tobytes()).hexdigest()[:16]
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -1,6 +1,7 @@
 """The one camera type that every reader yields."""
 
-from dataclasses import asdict, dataclass, field, replace
+import hashlib
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -59,6 +60,13 @@ class Camera:
     def is_reflected(self) -> bool:
         """Whether its world is left-handed."""
         return bool(np.linalg.det(self.world2cam[:, :3]) < 0)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells calibrations apart. It is the same at any resolution, and whatever a fit's last digits."""
+        unit = self.resized((1, 1))
+        values = np.r_[unit.cam2img.ravel(), unit.world2cam.ravel(), astuple(self.lens)]
+        return hashlib.sha256((values.round(4) + 0.0).tobytes()).hexdigest()[:16]
 
     def depth(self, points: np.ndarray) -> np.ndarray:
         """(...,) metres along the optical axis, of (..., 3) world points."""

@@ -119,7 +119,7 @@ class CameraHealth:
     def state(self) -> dict[str, np.ndarray]:
         background, still = self.background, self.stillness
         return {
-            "calibration": self._calibration(),
+            "calibration": np.array(self.camera.fingerprint if self.camera else ""),
             "backgrounds": np.stack([background.first, background.recent]).astype(np.float16),
             "looks": np.array(background.looks),
             "hidden": np.array(sorted(still.hidden), int).reshape(-1, 2),
@@ -131,8 +131,10 @@ class CameraHealth:
 
     def restore(self, state: Mapping[str, np.ndarray]) -> bool:
         """Says whether the state was this camera's. One that has been calibrated again starts afresh."""
-        then, now = state.get("calibration"), self._calibration()
-        if then is None or then.shape != now.shape or not np.allclose(then, now, atol=1e-4):
+        then, camera = state.get("calibration"), self.camera
+        if then is not None and then.size > 1 and camera:  # older folders hold its matrices
+            then = np.array(Camera("", (1, 1), then[:9], then[9:], camera.lens).fingerprint)
+        if str(then) != (camera.fingerprint if camera else ""):
             return False
         background, still = self.background, self.stillness
         background.first, background.recent = state["backgrounds"].astype(np.float32)
@@ -142,9 +144,3 @@ class CameraHealth:
         self.wrong_view, self.disagreement = (Fault(*f) if f[0] else None for f in state["faults"].tolist())
         self.confirmed = bool(state["confirmed"])
         return True
-
-    def _calibration(self) -> np.ndarray:
-        """The same at any resolution."""
-        if self.camera is None:
-            return np.empty(0)
-        return np.append(self.camera.resized((1, 1)).cam2img, self.camera.world2cam)

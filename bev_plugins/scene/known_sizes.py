@@ -4,35 +4,35 @@ A run that carries on needs them: a camera's resolution may have changed since, 
 which one they were picked in.
 """
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from ..errors import InputError
 from ..files import write_text
 from ..footage.framing import Way
+from ..geometry import Ground
 from .camera_entry import CameraEntry
 
 
 class KnownSize(BaseModel):
     """`ways` has each other (H, W) that the camera's view was found in, as `Framing` names it."""
 
-    calibration: str  # a digest. Another calibration is for whatever size the camera has then
+    fingerprint: str | None = None  # of the camera at that size. Older folders have none
     size: tuple[int, int]
     ways: list[tuple[tuple[int, int], Way]]
+
+    def holds_for(self, entry: CameraEntry, ground: Ground) -> bool:
+        """Another calibration is for whatever size the camera has by then."""
+        with suppress(InputError):
+            camera = entry.calibrate(self.size, ground).checked_camera()
+            return self.fingerprint in (None, camera.fingerprint)
+        return False
 
 
 KnownSizes = dict[str, KnownSize]  # by camera
 _FILE = TypeAdapter(KnownSizes)
-
-
-def calibration_digest(entry: CameraEntry) -> str:
-    digest = hashlib.sha256(str(entry.calibrated_size).encode())
-    for path in (entry.points,) if entry.points else entry.calibration or ():
-        with suppress(OSError):  # which reading the calibration reports
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
 
 
 def load_known_sizes(path: Path) -> KnownSizes:

@@ -11,7 +11,7 @@ from ..footage import Footage, Instant
 from ..footage.framing import Framing
 from ..geometry import Calibration, Camera
 from .diagnosis import diagnose_cameras, refuse_faults
-from .known_sizes import KnownSize, KnownSizes, calibration_digest
+from .known_sizes import KnownSize, KnownSizes
 from .scene_file import DEFAULT_LABELS, SceneFile, scene_path
 
 
@@ -35,14 +35,14 @@ class Scene:
         self.tracker: dict[str, float] = file.tracker.model_dump(exclude_none=True)
         self.calibrations, self._entries = dict(calibrations), {each.name: each for each in file.cameras}
         self.fps, self.spans, footage.calibrate = footage.fps, footage.spans, self._join
-        self._digests = {name: calibration_digest(self._entries[name]) for name in footage.framings}
 
     @property
     def known_sizes(self) -> KnownSizes:
         """What `read_scene` needs to calibrate the live cameras in the same way again."""
         return {
-            name: KnownSize(calibration=self._digests[name], size=each.size, ways=list(each.ways.items()))
-            for name, each in self.footage.framings.items()
+            camera.name: KnownSize(fingerprint=camera.fingerprint, size=each.size, ways=[*each.ways.items()])
+            for camera in self.cameras
+            if (each := self.footage.framings.get(camera.name))
         }
 
     @property
@@ -76,7 +76,7 @@ class Scene:
         for finding in findings:
             if finding not in told:
                 logging.getLogger("bev_plugins").warning(f"{self.path}: {finding.text}")
-        self.calibrations[name], self._digests[name] = found, calibration_digest(self._entries[name])
+        self.calibrations[name] = found
         return found.checked_camera()
 
 
@@ -100,7 +100,7 @@ def read_scene(
     ground, footage = file.require_calibration(), file.open_footage(names, lenient)
     for each in file.cameras if not footage.spans else ():
         known = (known_sizes or {}).get(each.name)
-        if known and each.name in footage.names and known.calibration == calibration_digest(each):
+        if known and each.name in footage.names and known.holds_for(each, ground):
             footage.framings[each.name] = Framing(known.size, known.ways)
     calibrations = {
         each.name: each.calibrate(footage.sizes[each.name], ground)

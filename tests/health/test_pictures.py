@@ -220,6 +220,11 @@ def test_a_knock_is_remembered_until_the_camera_is_put_back_or_calibrated_again(
     assert list(events(restarted(), knocked(20, end=24))) == ["C1 recovered", "seen"]
     anew = replace(CAMERAS[0], cam2img=CAMERAS[0].cam2img + 24 * np.eye(3, k=2))
     assert events(restarted(anew), knocked(20)) == {"C1 recovered": 20, "seen": 20}
+    lens = replace(CAMERAS[0].lens, k1=-0.05)
+    assert events(restarted(replace(CAMERAS[0], lens=lens)), knocked(20)) == {"C1 recovered": 20, "seen": 20}
+    matrices = np.append(CAMERAS[0].resized((1, 1)).cam2img, CAMERAS[0].world2cam)  # as older folders have it
+    np.savez(tmp_path / "state.npz", **first.state() | {"C1:calibration": matrices})
+    assert not any(people.seen for _, people in restarted().stream(knocked(20)))
     assert not events(first, knocked(20)), "a stream that was not restored starts afresh"
 
 

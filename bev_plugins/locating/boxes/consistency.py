@@ -25,15 +25,15 @@ class Consistency:
 
     def __init__(self, ground: Ground) -> None:
         self.ground = ground
-        self._statures = np.zeros(TALLEST + 1, np.int64)  # boxes by millimetre
-        self._statures[round(1000 * USUAL_STATURE)] = PRIOR_BOXES
+        self.statures = np.zeros(TALLEST + 1, np.int64)  # boxes by millimetre
+        self.statures[round(1000 * USUAL_STATURE)] = PRIOR_BOXES
         self._tested: Counter[str] = Counter()
         self._confirmed: Counter[str] = Counter()
 
     @property
     def stature(self) -> float:
         """The median over confident, whole boxes, in metres. The calibration's scale may be a little off."""
-        return float(np.searchsorted(self._statures.cumsum(), self._statures.sum() / 2)) / 1000
+        return float(np.searchsorted(self.statures.cumsum(), self.statures.sum() / 2)) / 1000
 
     @property
     def agreement(self) -> dict[str, float]:
@@ -42,7 +42,7 @@ class Consistency:
         return {name: self._confirmed[name] / count for name, count in tested if count >= FEWEST_BOXES}
 
     def fit(self, final: bool) -> Fit | None:
-        if not final and self._statures.sum() < ENOUGH_BOXES:
+        if not final and self.statures.sum() < ENOUGH_BOXES:
             return None
         if STATURES[0] < self.stature < STATURES[1]:
             return Fit()
@@ -54,9 +54,7 @@ class Consistency:
         for camera in cameras:
             own = boxes[camera.name]
             statures = people_filling(camera, own[_is_measurable(camera, own), :4])[:, 2]
-            np.add.at(
-                self._statures, (1000 * statures[np.isfinite(statures)]).clip(0, TALLEST).astype(int), 1
-            )
+            np.add.at(self.statures, (1000 * statures[np.isfinite(statures)]).clip(0, TALLEST).astype(int), 1)
 
     def add_people(
         self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople

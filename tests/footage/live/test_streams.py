@@ -181,6 +181,9 @@ def test_a_size_is_known_again_until_the_calibration_changes(tmp_path, camera):
     assert again.cameras[0].to_dict() == first.cameras[0].to_dict()
     instant = next(again.instants())
     assert instant.images["a"].shape[:2] == SIZE and instant.events[0].event == "resized"
+    older = tmp_path / "older.json"
+    older.write_text(file.read_text().replace('"fingerprint":"', '"calibration":"0'))
+    assert read_scene(tmp_path, known_sizes=load_known_sizes(older)).cameras[0].size == SIZE
     write_points(tmp_path / "points.csv", (96, 128))
     assert read_scene(tmp_path, known_sizes=load_known_sizes(file)).cameras[0].size == (96, 128)
 
