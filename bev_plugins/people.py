@@ -97,11 +97,8 @@ class PeopleTable:
         times, scores = (_optional_numbers(table, name) for name in ("time", "score"))
         if times is not None:
             times *= SECONDS.get(table.units.get("time", ""), 1.0)
-        positions, grounds = _lengths(table, ("x", "y")), None
-        if table.columns.keys() >= set(GROUND_COLUMNS):
-            grounds = _lengths(table, GROUND_COLUMNS)
-            grounds = None if np.isnan(grounds).all() else grounds
-        return cls(frames.astype(np.int64), positions, times, _ids(table), scores, grounds)
+        positions = _lengths(table, ("x", "y"))
+        return cls(frames.astype(np.int64), positions, times, _ids(table), scores, _grounds(table, positions))
 
     @cached_property
     def is_person(self) -> np.ndarray:
@@ -144,6 +141,15 @@ def _lengths(table: Table, names: Sequence[str]) -> np.ndarray:
     blank = np.isnan(lengths)
     table.require(blank.all(1) | ~blank.any(1), f"a number is missing. Give all of {', '.join(names)}.")
     return lengths * [METRES[stated_unit(table, (name, *names)) or "m"] for name in names]
+
+
+def _grounds(table: Table, positions: np.ndarray) -> np.ndarray | None:
+    """Other tools give the ground's column names to boxes in pixels, which do not hold their people."""
+    if not table.columns.keys() >= set(GROUND_COLUMNS):
+        return None
+    grounds = _lengths(table, GROUND_COLUMNS)
+    margins = np.hstack([positions - grounds[:, ::2], grounds[:, 1::2] - positions]).min(1)
+    return None if np.isnan(grounds).all() or (margins < 0).sum() > (margins >= 0).sum() else grounds
 
 
 def stated_unit(table: Table, names: Sequence[str]) -> str | None:

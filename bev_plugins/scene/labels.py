@@ -1,7 +1,7 @@
 """A label file, fitted to its scene, which may have been edited since it was written."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +40,7 @@ def read_scene_labels(scene: Scene) -> SceneLabels:
     labels = SceneLabels()
     if not scene.labels.exists():
         return labels
-    table = _without_boxes(read_people(scene.labels))
+    table = read_people(scene.labels)
     try:
         positions, grounds = table.positions_by_frame(), _labelled_grounds(scene, table)
         if table.grounds is not None and cameras_file(scene.labels).exists():
@@ -63,18 +63,6 @@ def cameras_record(scene: Scene) -> str:
     """JSON with each camera's calibration, and the first and last second of its recording."""
     cameras = [{"camera": each.to_dict(), "span": scene.spans[each.name]} for each in scene.cameras]
     return json.dumps(cameras) + "\n"
-
-
-def _without_boxes(table: PeopleTable) -> PeopleTable:
-    """Other tools give the ground's column names to boxes in pixels, which do not hold their people."""
-    if table.grounds is None:
-        return table
-    lows, highs, people = table.grounds[:, ::2], table.grounds[:, 1::2], table.positions
-    inside, outside = (
-        ((people >= lows) & (people <= highs)).all(1),
-        ((people < lows) | (people > highs)).any(1),
-    )
-    return replace(table, grounds=None) if outside.sum() > inside.sum() else table
 
 
 def _require_same_cameras(scene: Scene, people: np.ndarray) -> None:

@@ -234,6 +234,11 @@ def test_nothing_off_the_labelled_ground_is_a_false_alarm(files, report):
     assert counts(report(*files(gt, written("people", FOUND)), "--threshold", 0.5)) == (1, 1, 1)
 
 
+def test_boxes_in_pixels_hide_no_false_alarm(files, report):
+    gt = "frame,x,y,xmin,ymin,xmax,ymax\n1,1.25,2.5,100,200,140,300\n2,1.5,2.5,110,200,150,300"
+    assert counts(report(*files(gt, written("people", FOUND)), "--threshold", 0.5)) == (2, 2, 0)
+
+
 def test_times_must_agree_to_within_half_a_frame(files, report, refusal):
     def timed(rate, start=0.0, decimals=3):
         return "frame,time,x,y\n" + "".join(f"{n},{start + n / rate:.{decimals}f},1,1\n" for n in range(20))
