@@ -9,7 +9,7 @@ from bev_plugins.registry import MODELS
 from tests.helpers import CHECKOUT
 
 LAYERS = [
-    *("errors", "limits", "memory", "files", "tables", "images", "frames", "geometry"),
+    *("errors", "limits", "memory", "files", "tables", "pickles", "images", "frames", "geometry"),
     *("people", "footage", "scene"),
     *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
     *("evaluation", "visualization", "engine", "parts", "locating", "health", "pipeline", "outputs"),

@@ -1,12 +1,9 @@
 """Reading a ground truth or a result, in any of the formats that `evaluate` scores."""
 
-import io
 import json
-import pickle
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from ..errors import InputError
 from ..files import read_text
 from ..geometry import box_feet
 from ..people import COLUMNS, OPTIONAL_COLUMNS, PeopleTable, stated_unit
+from ..pickles import unpickle
 from ..tables import Table, read_table
 
 BOX = ("left", "top", "width", "height")
@@ -114,28 +112,11 @@ def _require_petrack_order(table: Table) -> None:
         )
 
 
-class _ArrayUnpickler(pickle.Unpickler):
-    """Builds plain data and arrays of numbers. It imports and calls nothing that the file names."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        builders = {
-            "ndarray": None,
-            "_reconstruct": lambda *_: np.empty(0),
-            "dtype": lambda code, *_: np.dtype(re.findall(r"^[biuf]\d$", code)[0], copy=True),
-            "scalar": lambda dtype, data: np.frombuffer(data, dtype)[0],
-            "encode": lambda text, _: text.encode("latin1"),
-            "bytes": lambda: b"",
-        }
-        return builders[name]
-
-
 def _read_records(path: Path, key: str) -> ScoredFile:
     """What `test --out` wrote: its detections as "positions", or its true "people"."""
     try:
-        if path.suffix.lower() == ".json":
-            records = json.loads(read_text(path))
-        else:
-            records = _ArrayUnpickler(io.BytesIO(path.read_bytes())).load()
+        is_json = path.suffix.lower() == ".json"
+        records = json.loads(read_text(path)) if is_json else unpickle(path.read_bytes())
         records = [record for record in records if key in record or "positions" not in record]
         points = [np.array(record[key], float).reshape(len(record[key]), 2) for record in records]
         counts = [max(len(each), 1) for each in points]
