@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
 from .camera import Camera
@@ -109,10 +110,5 @@ def inside_regions(points: np.ndarray, regions: Sequence[ArrayLike]) -> np.ndarr
         corners = np.asarray(region, np.float64)
         if corners.shape[1:] != (2,) or len(corners) < 3:
             raise ValueError(f"Each region must be (P, 2), with 3 corners or more, not {corners.shape}.")
-        starts = corners - points[:, None]
-        ends = np.roll(starts, -1, 1)
-        cross = starts[..., 0] * ends[..., 1] - starts[..., 1] * ends[..., 0]
-        dot = (starts * ends).sum(-1)
-        encircled = np.abs(np.arctan2(cross, dot).sum(1)) > np.pi
-        inside |= encircled | ((cross == 0) & (dot <= 0)).any(1)
+        inside |= shapely.intersects_xy(shapely.polygons(corners), points)
     return inside
