@@ -11,8 +11,9 @@ from tests.helpers import CHECKOUT
 LAYERS = [
     *("errors", "limits", "memory", "files", "tables", "pickles", "images", "frames", "geometry"),
     *("people", "footage", "scene"),
-    *("tracking", "analysis", "upstream", "registry", "structures", "synthetic", "datasets", "models"),
-    *("evaluation", "visualization", "engine", "parts", "locating", "health", "pipeline", "outputs"),
+    *("tracking", "analysis", "upstream", "registry", "structures", "datasets", "models"),
+    *("evaluation", "synthetic", "visualization"),
+    *("engine", "parts", "locating", "health", "pipeline", "outputs"),
     *(
         "inferencer",
         "predicting",

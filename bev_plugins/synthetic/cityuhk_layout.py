@@ -4,11 +4,11 @@ import pickle
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import h5py
 import numpy as np
 
 from ..errors import InputError
+from ..evaluation.social import density_map
 from ..files import replacing, write_text
 from ..geometry import Camera, bev_window, height_and_pitch
 from .stills import FOCAL, SIZE, STEPS_PER_PIXEL, Photo, photograph
@@ -17,9 +17,6 @@ INNER_FOLDER = "CityUHK-X-BEV"
 SLOTS = 121
 TRAINING_SHARE = 0.85
 MIXED_SEED, SPLIT_SEED = 0, 30  # the dataset's own
-
-_SQUARED_RADII = np.square(np.mgrid[-15:16, -15:16]).sum(0)
-_BLOB = np.exp(-_SQUARED_RADII / (2 * 5**2)) * (_SQUARED_RADII <= 15**2)  # a person in BEV-Net's maps
 
 
 def write_cityuhk_layout(root: Path, scenes: int, images_per_scene: int, seed: int) -> None:
@@ -86,24 +83,15 @@ def _entries(camera: Camera, photo: Photo) -> dict[str, np.ndarray]:
         "camera_angle": pitch,
         "camera_fu": FOCAL[0],
         "camera_fv": FOCAL[1],
-        "feet_map": _density(photo.feet),
-        "head_map": _density(photo.heads),
-        "bev_map": _density(bev[:count]),
+        "feet_map": density_map(photo.feet, SIZE)[None],
+        "head_map": density_map(photo.heads, SIZE)[None],
+        "bev_map": density_map(bev[:count], SIZE)[None],
     }
     return {
         "image": photo.image.transpose(2, 0, 1),
         "num_annotations": np.array(count, np.uint8),
         **{key: np.asarray(values, np.float32) for key, values in numbers.items()},
     }
-
-
-def _density(pixels: np.ndarray) -> np.ndarray:
-    """(1, H, W), with mass 1 around each cell that holds one of (N, 2) pixels."""
-    cells, marks = pixels.astype(int), np.zeros(SIZE, np.float32)
-    columns, rows = cells[((cells >= 0) & (cells < SIZE[::-1])).all(1)].T
-    marks[rows, columns] = 1
-    density = cv2.filter2D(marks, -1, _BLOB / _BLOB.sum(), borderType=cv2.BORDER_CONSTANT)
-    return np.where(density > 1e-6, density, 0)[None]  # rounding noise would not compress
 
 
 def _annotations(name: str, photos: Sequence[Photo]) -> str:

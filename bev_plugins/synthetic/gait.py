@@ -100,6 +100,5 @@ def _bones(phases: np.ndarray, strides: np.ndarray, efforts: np.ndarray) -> tupl
     turns[:, upper_body] *= lean
     shifts[:, upper_body] = shifts[:, upper_body] * lean + 1j * HIP * (1 - lean)
     lower_ankle = (1j * ANKLE * shin[0] + shin[1]).imag.min(1, keepdims=True)
-    return turns, shifts - 1j * (lower_ankle - ANKLE) * (
-        1 - 0.5 * np.sqrt(effort)
-    )  # runners leave the ground
+    grounded = 1 - 0.5 * np.sqrt(effort)  # runners leave the ground
+    return turns, shifts - 1j * (lower_ankle - ANKLE) * grounded
