@@ -16,7 +16,6 @@ from .canvas import GAP, PAPER, Colour, draw_paths, draw_text, tile
 from .overlays import RING_RADIUS, GroundMap, draw_on_view, rings
 
 GREY: Colour = (160, 160, 160)
-OUTLINE: Colour = (170, 178, 190)
 UNSEEN_GREY: Colour = (90, 90, 90)
 HEIGHT = 540  # pixels
 MAP_WIDTHS = (240, 960)  # the least and the most
@@ -31,11 +30,6 @@ def track_colour(track: int) -> Colour:
     return round(red), round(green), round(blue)
 
 
-def closed(corners: np.ndarray) -> np.ndarray:
-    """The (1, P + 1, 2) path around a (P, 2) polygon."""
-    return np.vstack([corners, corners[:1]])[None]
-
-
 class Minimap:
     """People and their trails on a `GroundMap`, in the middle of a picture of (H, W) `size`.
 
@@ -46,19 +40,17 @@ class Minimap:
     def __init__(
         self, ground: Ground, size: tuple[int, int], y_down: bool = False, outlines: Iterable[np.ndarray] = ()
     ) -> None:
-        if min(size) <= 2 * MARGIN:
-            raise ValueError(f"A minimap needs more than {2 * MARGIN} pixels each way, not {size}.")
         self.size, room = size, (size[0] - 2 * MARGIN, size[1] - 2 * MARGIN)
         self._scale = min(room[::-1] / (ground.high - ground.low))
         grid = GroundGrid(ground, 1 / self._scale)
-        self._map = GroundMap(np.zeros(grid.shape), grid, room, y_down=y_down)
-        for corners in outlines:
-            self._map.draw(closed(corners), OUTLINE)
+        self._map = GroundMap(np.zeros(grid.shape), grid, room, y_down=y_down, outlines=outlines)
         height, width = self._map.image.shape[:2]
         left, top = self._corner = (size[1] - width) // 2, (size[0] - height) // 2
         self._background = np.full((*size, 3), PAPER, np.uint8)
         self._background[top : top + height, left : left + width] = self._map.image
-        self.reset()
+        self._trails = np.zeros((*size, 3), np.float32)
+        self._last_seen: dict[int, tuple[float, np.ndarray]] = {}
+        self._time = -math.inf
 
     @classmethod
     def beside(cls, cameras: Sequence[Camera], ground: Ground, outlines: Iterable[np.ndarray] = ()) -> Self:
@@ -67,12 +59,6 @@ class Minimap:
         width = int(np.clip(HEIGHT * across / along, *MAP_WIDTHS))
         return cls(ground, (HEIGHT, width), cameras[0].is_reflected, outlines)
 
-    def reset(self) -> None:
-        """Wipes the trails, for a new sequence."""
-        self._trails = np.zeros((*self.size, 3), np.float32)
-        self._last_seen: dict[int, tuple[float, np.ndarray]] = {}
-        self._time = -math.inf
-
     def to_pixels(self, positions: np.ndarray) -> np.ndarray:
         """(..., 2) metres to the picture's pixels."""
         return self._map.pixels(positions) + self._corner
@@ -80,7 +66,7 @@ class Minimap:
     def draw(self, positions: np.ndarray, ids: np.ndarray, time: float) -> np.ndarray:
         """The next picture: people at (N, 2) metres with (N,) ids, at `time` seconds."""
         if not time >= self._time:
-            raise ValueError(f"{time} s cannot follow {self._time} s. Call reset() between sequences.")
+            raise ValueError(f"{time} s cannot follow {self._time} s. Each sequence needs a new Minimap.")
         people = list(zip(ids.tolist(), self.to_pixels(positions), strict=True))
         self._extend_trails(people, time)
         picture = np.maximum(self._background, self._trails.astype(np.uint8))

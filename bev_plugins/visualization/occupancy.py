@@ -7,7 +7,6 @@ from scipy.ndimage import gaussian_filter
 
 from ..geometry import Ground, GroundGrid
 from .canvas import PAPER, draw_text, heat_colours, stack
-from .minimap import OUTLINE, closed
 from .overlays import GroundMap
 
 MAP_CELLS = 400  # along the ground's longer side
@@ -30,9 +29,7 @@ class Occupancy:
     def draw(self, y_down: bool, outlines: Iterable[np.ndarray] = ()) -> np.ndarray:
         """The map with (P, 2) polygons on it, above its scale in person-seconds a square metre."""
         density = gaussian_filter(self.person_seconds, SPREAD / self.grid.cell) / self.grid.cell**2
-        plan = GroundMap(density / (density.max() or 1), self.grid, SIZE, y_down=y_down)
-        for corners in outlines:
-            plan.draw(closed(corners), OUTLINE)
+        plan = GroundMap(density / (density.max() or 1), self.grid, SIZE, y_down=y_down, outlines=outlines)
         return stack([plan.image, self._legend(density.max(), y_down)], 0)
 
     def _legend(self, peak: float, y_down: bool) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Things in the world, drawn over a camera's view or a map of the ground."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from ..geometry import PITCH_AREA, PITCH_SEGMENTS, Ground, GroundGrid, View, app
 from .canvas import WHITE, Colour, draw_paths, heat_colours
 
 RING_RADIUS = 0.3  # metres
+OUTLINE: Colour = (170, 178, 190)
 
 
 def rings(positions: np.ndarray) -> np.ndarray:
@@ -58,7 +61,7 @@ class GroundMap:
     """A heatmap from above, as large as fits into (H, W).
 
     It has x to the right and y up, or with `x_up`, x up and y to the left. A left-handed world needs
-    `y_down`, or it would be drawn as its mirror image.
+    `y_down`, or it would be drawn as its mirror image. `outlines` are (P, 2) polygons in metres.
     """
 
     def __init__(
@@ -68,6 +71,7 @@ class GroundMap:
         size: tuple[int, int],
         x_up: bool = False,
         y_down: bool = False,
+        outlines: Iterable[np.ndarray] = (),
     ) -> None:
         self.grid, self.x_up, self.y_down = grid, x_up, y_down
         levels = np.rot90(heatmap if y_down else heatmap[::-1], int(x_up)).astype(np.float32)
@@ -80,6 +84,8 @@ class GroundMap:
         else:
             draw_paths(lines, self.pixels(metre_lines(grid.ground)), (50, 50, 60))
         self.image = np.maximum(self.image, lines)
+        for corners in outlines:
+            self.draw(np.vstack([corners, corners[:1]])[None], OUTLINE)
 
     def draw(self, paths: np.ndarray, colour: Colour, width: int = 1) -> None:
         """Draws (N, P, 2) paths, in metres."""

@@ -33,16 +33,14 @@ def track_video(
 def drawing_into(
     video: "VideoWriter", outlines: Iterable[np.ndarray]
 ) -> Callable[[People, Mapping[str, np.ndarray]], None]:
-    """The function of `track_video`. Should the views change shape, they are fitted to the first."""
-    minimap, size = None, None
+    """The function of `track_video`."""
+    minimap = None
 
     def add(people: People, images: Mapping[str, np.ndarray]) -> None:
-        nonlocal minimap, size
+        nonlocal minimap
         assert people.ground is not None
         minimap = minimap or Minimap.beside(people.cameras, people.ground, outlines)
-        picture = draw_tracks(people, images, minimap)
-        size = size or picture.shape[:2]
-        video.write(picture if picture.shape[:2] == size else _fitted(picture, *size), people.time)
+        video.write(draw_tracks(people, images, minimap), people.time)
 
     return add
 
@@ -79,7 +77,7 @@ class VideoWriter:
         return self
 
     def write(self, picture: np.ndarray, time: float | None = None) -> None:
-        """Adds an (H, W, 3) uint8 RGB picture, as large as the first. An odd side grows by a pixel.
+        """Adds an (H, W, 3) uint8 RGB picture, fitted to the first. An odd side grows by a pixel.
 
         Given their `time` in seconds, pictures play at their true pace even where some were left out.
         """
@@ -87,7 +85,7 @@ class VideoWriter:
             raise ValueError(f"A picture must be (H, W, 3) uint8, not {picture.shape} {picture.dtype}.")
         self._shape = self._shape or picture.shape
         if picture.shape != self._shape:
-            raise ValueError(f"The video's pictures are {self._shape}, but this one is {picture.shape}.")
+            picture = _fitted(picture, *self._shape[:2])
         even = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)], "edge")
         self._tick += 1
         if time is not None:

@@ -60,12 +60,19 @@ def test_ctrl_c_keeps_every_picture_so_far(tmp_path):
     assert len(decoded(tmp_path / "a.mp4")) == 30
 
 
-@pytest.mark.parametrize("bad", [PICTURE[1:], PICTURE[..., 0], PICTURE / 255])
-def test_a_failure_leaves_the_old_file(tmp_path, bad):
+def test_a_picture_of_another_shape_is_fitted_to_the_first(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 25) as video:
+        video.write(PICTURE)
+        video.write(PICTURE.repeat(2, 0))
+    _, (_, fitted) = decoded(tmp_path / "a.mp4")
+    assert np.abs(fitted[:, :20].astype(int) - PICTURE[0, 0]).max() <= 20 and fitted[:, 28:].max() <= 20
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
     path = tmp_path / "a.mp4"
     path.write_text("old")
     with pytest.raises(ValueError, match="picture"), VideoWriter(path, 25) as video:
-        for picture in [PICTURE] * 30 + [bad]:
+        for picture in [PICTURE] * 30 + [PICTURE / 255]:
             video.write(picture)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
 
@@ -93,7 +100,7 @@ def test_a_trail_keeps_its_colour_and_fades_in_seconds():
     older = colour_at(minimap, minimap.draw(*NOBODY, 2), (3.5, 3.5))
     assert max(fresh) > max(older) > max(colour_at(minimap, empty, (3.5, 3.5)))
     assert (minimap.draw(*NOBODY, 30) == empty).all()
-    with pytest.raises(ValueError, match="reset"):
+    with pytest.raises(ValueError, match="new Minimap"):
         minimap.draw(*NOBODY, 0)
 
 
