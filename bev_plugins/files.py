@@ -61,6 +61,14 @@ def write_text(path: Path, text: str, durably: bool = False) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def check_out_file(out: Path, suffix: str, overwrite: bool) -> None:
+    """Refuses an `--out` of another kind, or one that would replace a file without `--overwrite`."""
+    if out.suffix.lower() != suffix or out.is_dir():
+        raise InputError(f"--out is {out}. Make it a file whose name ends in {suffix}.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
+
+
 class GrowingFile:
     """Call it to append at once: all that is given, or none. `size` is its length in bytes."""
 

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from ..errors import InputError
+from ..limits import MOST_CAMERAS
 from .options import add_config_arguments, config_from
 
 ROWS = {
@@ -15,7 +16,7 @@ ROWS = {
     "train_step_ms": "Training step, ms",
     "train_peak_mb": "  peak memory, MB",
 }
-LIMITS = {"cameras": 64, "people": 5000, "area": 100, "seconds": 3600}
+LIMITS = {"cameras": MOST_CAMERAS, "people": 5000, "area": 100, "seconds": 3600}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import check_out_file
 from .options import add_config_arguments, config_from
 
 
@@ -22,12 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     cfg = config_from(arguments)
     out = arguments.out or Path(cfg.work_dir, "model.pth")
-    if out.suffix.lower() != ".pth" or out.is_dir():
-        raise InputError(f"--out is {out}. Make it a file whose name ends in .pth.")
     if out.resolve() == arguments.checkpoint.resolve():
         raise InputError(f"--out is the checkpoint itself, {out}. Choose another file.")
-    if out.exists() and not arguments.overwrite:
-        raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
+    check_out_file(out, ".pth", arguments.overwrite)
 
     from ..engine.conversion import convert
 

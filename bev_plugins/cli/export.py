@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import check_out_file
 from .options import add_import_argument, import_parts
 
 
@@ -21,10 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.model.is_file():
         raise InputError(f"{arguments.model} is not a file. Give a trained model, such as W/model.pth.")
     out = arguments.out or arguments.model.with_suffix(".onnx")
-    if out.suffix.lower() != ".onnx" or out.is_dir():
-        raise InputError(f"--out is {out}. Make it a file whose name ends in .onnx.")
-    if out.exists() and not arguments.overwrite:
-        raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
+    check_out_file(out, ".onnx", arguments.overwrite)
     if arguments.camera and not arguments.scene:
         raise InputError("--camera chooses among a scene's cameras. Add --scene.")
 

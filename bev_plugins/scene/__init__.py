@@ -4,5 +4,3 @@ from ..footage import Instant
 from .camera_entry import CameraEntry
 from .scene import Scene, read_scene
 from .scene_file import SceneFile
-
-__all__ = ["CameraEntry", "Instant", "Scene", "SceneFile", "read_scene"]

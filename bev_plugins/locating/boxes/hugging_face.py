@@ -69,9 +69,8 @@ class HuggingFaceDetector(Detector):
         import torch
 
         (model, processor), factors, options = self._transformers, np.ones(5), {}
-        if canvas := canvas_size(
-            self._configs[1]
-        ):  # padded here, so that the boxes are surely fractions of it
+        if canvas := canvas_size(self._configs[1]):
+            # Padded here, so that the boxes are known to be fractions of the canvas.
             image, factors = letterboxed(image, canvas)
         elif self.scales:
             options["size"] = {"shortest_edge": min(size), "longest_edge": max(size)}

@@ -181,9 +181,8 @@ class OnnxDetector(Detector):
         runtime = require_extra("onnxruntime", "onnx")
         options, device = runtime.SessionOptions(), torch.device(self.device or "cuda")
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # the decoders need the cores
+        # The decoders need the cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers: list[Any] = ["CPUExecutionProvider"]
         if device.type == "cuda" and "CUDAExecutionProvider" in runtime.get_available_providers():
             providers.insert(0, ("CUDAExecutionProvider", {"device_id": device.index or 0}))

@@ -18,8 +18,7 @@ from ...frames import spread_evenly
 from ...scene import Scene
 from .exported import BLANK_CHECKSUM, CHECKSUM_KEY, METADATA_KEY, ONNX_FORMAT_VERSION, sealed
 from .loading import read_model
-from .networks import Network
-from .predictor import Predictor, images_of
+from .predictor import Network, Predictor, images_of
 from .quantization import quantize
 
 CALIBRATION_FRAMES = 16

@@ -1,6 +1,6 @@
 """From decoded pictures to positions, for a model that will not train again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from ...datasets.transforms import PackViews, ResampleViews, decoded_record
 from ...errors import InputError, did_you_mean
@@ -16,10 +17,31 @@ from ...models import DenseBEVDetector
 from ...models.detectors.base import Rig
 from ...models.freezing import freezing
 from ...structures import BEVDataSample
-from .networks import Network, Runnable
 
 OUT_OF_SIGHT = np.array([[1, 0, 1e7], [0, 1, 0], [0, 0, 1]])
 NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
+CACHED_PIXELS = 600_000  # as much input as keeps a backbone's maps in a processor's cache
+
+
+class Network(nn.Module):
+    """From one frame's (V, H, W, 3) uint8 images and a rig, to a detector's outputs.
+
+    With `in_turns`, the backbone takes a few views at a time.
+    """
+
+    def __init__(self, detector: Any, in_turns: bool = False) -> None:
+        super().__init__()
+        self.detector, self.in_turns = detector, in_turns
+
+    def forward(self, images: Tensor, rig: Rig) -> Sequence[Tensor]:
+        return self.detector.read(self.features(images), rig)
+
+    def features(self, images: Tensor) -> Tensor:
+        preprocessor = self.detector.data_preprocessor
+        count = max(1, CACHED_PIXELS // images.shape[1:3].numel()) if self.in_turns else len(images)
+        images = images.to(preprocessor.device).permute(0, 3, 1, 2)
+        turns = [self.detector.extract_feat(preprocessor.normalise(turn)) for turn in images.split(count)]
+        return torch.cat(turns) if turns[1:] else turns[0]
 
 
 @dataclass(eq=False)
@@ -41,7 +63,7 @@ class Predictor:
     cameras: tuple[Camera, ...]
     ground: Ground
     fixed_cameras: bool = True
-    network: Runnable | None = None
+    network: Callable[[Tensor, Rig], Sequence[Tensor]] | None = None
     feature_size: tuple[int, ...] = ()
     antialias: bool = False
 
@@ -154,6 +176,6 @@ class Predictor:
         return self.detector.rig([sample], self.feature_size, self.device)
 
 
-def images_of(batch: dict[str, Any]) -> torch.Tensor:
+def images_of(batch: dict[str, Any]) -> Tensor:
     """(V, H, W, 3) uint8 RGB."""
     return batch["inputs"][0].permute(0, 2, 3, 1)
