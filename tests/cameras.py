@@ -18,9 +18,11 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import av
 import cv2
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 PASSWORD = "hunter2"
 LOGIN = base64.b64encode(f"admin:{PASSWORD}".encode()).decode()
+KEY = b"sixteen letters!"
 RTP_PAYLOAD = 1400  # bytes
 
 
@@ -31,11 +33,17 @@ class NetworkCamera:
         protocol: "rtsp", "mjpeg" or "hls".
         pictures: (H, W, 3) uint8 RGB.
         group: Pictures from one keyframe to the next, and in a segment. By default, those of a second.
+
+    Attributes:
+        encrypted: Whether segments are, with AES-128.
+        part_head: What comes before each JPEG, whose length is put in for "{}".
     """
 
     def __init__(self, protocol, pictures, rate=25, size=None, group=None):
         self.protocol, self.rate, self.group = protocol, rate, group or max(1, round(rate))
         self.connections, self.hung, self._server = 0, False, None  # a camera that is `hung` sends nothing
+        self.encrypted = False
+        self.part_head = "--next\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n"
         self.show(pictures, size)
         self._reserved = socket.socket()  # keeps the port while the camera is off
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
@@ -125,6 +133,8 @@ class NetworkCamera:
                 answer("401 Unauthorized", 'WWW-Authenticate: Basic realm="camera"\r\n')
             elif "/live" not in path:
                 answer("404 Not Found")
+            elif path.endswith(".key"):
+                answer(body=KEY)
             elif self.protocol == "hls":
                 answer(
                     body=self._playlist()
@@ -134,8 +144,7 @@ class NetworkCamera:
             elif self.protocol == "mjpeg":
                 answer(headers="Content-Type: multipart/x-mixed-replace; boundary=next\r\n", body=None)
                 for _, data in self._taken(stopped):
-                    head = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(data)
-                    write(head + data + b"\r\n")
+                    write(self.part_head.format(len(data)).encode() + data + b"\r\n")
                 return
             elif method == "DESCRIBE":
                 media = "m=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\n"
@@ -168,6 +177,7 @@ class NetworkCamera:
             self._listed = self.number() // self.group
         length, first = self.group / self.rate, self._listed - 5
         head = f"#EXTM3U\n#EXT-X-TARGETDURATION:{max(1, round(length))}\n#EXT-X-MEDIA-SEQUENCE:{first}\n"
+        head += '#EXT-X-KEY:METHOD=AES-128,URI="live.key"\n' * self.encrypted
         return (head + "".join(f"#EXTINF:{length},\nlive{n}.ts\n" for n in range(first, first + 5))).encode()
 
     def _segment(self, index):
@@ -180,4 +190,8 @@ class NetworkCamera:
                 packet.pts = packet.dts = round(number * 90000 / self.rate) % 2**33
                 packet.is_keyframe = number % self.group == 0
                 container.mux(packet)
-        return data.getvalue()
+        if not self.encrypted:
+            return data.getvalue()
+        padding = 16 - len(data.getvalue()) % 16
+        cipher = Cipher(algorithms.AES(KEY), modes.CBC(index.to_bytes(16))).encryptor()
+        return cipher.update(data.getvalue() + bytes([padding]) * padding)

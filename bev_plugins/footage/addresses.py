@@ -19,7 +19,7 @@ from av.stream import Disposition
 
 from ..errors import InputError
 from .certificates import SECURE_PORTS, own_name, playlist_opener, trust
-from .playlists import PlaylistFetcher, UnfetchableError
+from .playlists import PlaylistFetcher
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "srt", "rtp", "udp", "tcp")
 TIMEOUT = 10.0  # seconds to connect, or to wait for data
@@ -138,15 +138,29 @@ def _connect(address: Address, live: bool) -> InputContainer:
         options["ca_file"] = str(authorities)
     name = own_name(address.url, address.certificate, TIMEOUT) if address.is_secure else None
     options |= {"verifyhost": name} if name else {}
+    open_stream = _open_web_stream if live and address.url.startswith("http") else av.open
     if address.url.startswith("https"):
         with suppress(av.ArgumentError):  # which says that it is a playlist
             direct = options | {"format_whitelist": ",".join(av.formats_available - PLAYLISTS)}
-            return av.open(address.url, "r", container_options=direct, **arguments)
+            return open_stream(address.url, "r", container_options=direct, **arguments)
         return _open_playlist(address, ("https",), name is None, options, arguments)
     if live and address.is_playlist and address.url.startswith("http"):
-        with suppress(UnfetchableError):
-            return _open_playlist(address, ("http", "https"), True, options, arguments)
-    return av.open(address.url, "r", container_options=options, **arguments)
+        return _open_playlist(address, ("http", "https"), True, options, arguments)
+    return open_stream(address.url, "r", container_options=options, **arguments)
+
+
+def _open_web_stream(*given: Any, **named: Any) -> InputContainer:
+    """FFmpeg reads multipart JPEG only if each part has its headers. Read as bare JPEGs, they need none."""
+    with suppress(av.InvalidDataError):
+        container = av.open(*given, **named)
+        if container.format.name != "mpjpeg" or video_stream(container).width:
+            return container
+        container.close()
+    container = av.open(*given, "mjpeg", **named)
+    if not video_stream(container).width:
+        container.close()
+        raise OSError(0, "it gives no video")
+    return container
 
 
 def _open_playlist(

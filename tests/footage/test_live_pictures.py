@@ -28,18 +28,18 @@ def test_segments_play_evenly_and_the_lag_of_a_stall_is_made_up(seed):
 
 
 def test_a_live_playlist_is_given_again_once_it_has_grown(monkeypatch):
-    def answer(url, *_):
-        asked.append(url)
+    def answer(request, *_):
+        asked.append(request.full_url)
         text = f"#EXTM3U\r\n#EXTINF:6.0,\r\n{len(asked) // 4}.ts?token={len(asked)}\r\n"
         return nullcontext(SimpleNamespace(read=text.encode, url="http://127.0.0.1/moved/a.m3u8"))
 
     monkeypatch.setattr(playlists, "POLL", 0.001)
     asked, fetch = [], playlists.PlaylistFetcher(SimpleNamespace(open=answer), ("http",), 60)
-    assert [fetch("http://me:pw@127.0.0.1/a.m3u8").read().split()[-1] for _ in range(2)] == [
+    assert [fetch("http://me:pw@127.0.0.1/a.m3u8", 1, {}).read().split()[-1] for _ in range(2)] == [
         b"http://127.0.0.1/moved/0.ts?token=1",
         b"http://127.0.0.1/moved/1.ts?token=4",
     ]
-    assert not fetch("file:///a.ts").read() and "leads away" in str(fetch.failure)
+    assert not fetch("file:///a.ts", 1, {}).read() and "leads away" in str(fetch.failure)
     assert asked == ["http://127.0.0.1/a.m3u8"] * 4
 
 

@@ -15,7 +15,7 @@ from bev_plugins.scene import SceneFile, read_scene
 from tests.cameras import PASSWORD
 from tests.footage.live.runs import Run
 from tests.helpers import PATIENCE
-from tests.recordings import scene_of, shown, write_video
+from tests.recordings import number_of, scene_of, shown, write_video
 
 
 @pytest.mark.parametrize("typed", [0, "/dev/video0", "v4l2:///dev/video0"])
@@ -82,6 +82,40 @@ def test_bare_jpegs_open_without_waiting_for_a_megabyte(tmp_path, stack, web, mo
     monkeypatch.setattr(SimpleHTTPRequestHandler, "send_header", lambda *_: None)
     (tmp_path / "live").touch()
     assert not read_scene(scene_of(tmp_path, {"a": f"{web}/live"})).spans
+
+
+@pytest.mark.parametrize("head", ["--next\r\n\r\n", "--next\r\nContent-Length: {}\r\n\r\n", "next\r\n", ""])
+def test_multipart_jpegs_need_no_headers(tmp_path, stack, camera, head):
+    (served := camera()).part_head = head
+    run = Run(stack, tmp_path, {"a": served.url})
+    assert len({number_of(run.showing("a").images["a"]) for _ in range(3)}) > 1
+
+
+def test_a_web_page_is_no_camera(tmp_path, web):
+    with pytest.raises(InputError, match="it gives no video"):
+        read_scene(scene_of(tmp_path, {"a": web}))
+
+
+@pytest.mark.parametrize("serves_ranges", [False, True])
+def test_segments_may_be_ranges_of_one_file(tmp_path, web, monkeypatch, serves_ranges):
+    def send_range(handler):
+        first, last = map(int, handler.headers["Range"].removeprefix("bytes=").split("-"))
+        handler.send_response(206)
+        handler.end_headers()
+        handler.wfile.write(b"".join(parts)[first : last + 1])
+
+    parts = [b"other", write_video(tmp_path / "a.ts", 10).read_bytes(), b"other"]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    listed = f"#EXTINF:1,\n#EXT-X-BYTERANGE:{len(parts[1])}@5\na.ts\n#EXT-X-ENDLIST\n"
+    (tmp_path / "a.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{listed}")
+    if serves_ranges:
+        send_file = SimpleHTTPRequestHandler.do_GET
+        monkeypatch.setattr(
+            SimpleHTTPRequestHandler, "do_GET", lambda h: (send_range if h.headers["Range"] else send_file)(h)
+        )
+    with addresses.open_container(addresses.Address("a", f"{web}/a.m3u8"), live=True) as container:
+        numbers = [number_of(each.to_ndarray(format="rgb24")) for each in container.decode(video=0)]
+    assert numbers == [*range(10)]
 
 
 def test_an_ended_playlist_among_live_cameras_is_a_camera_that_is_off(tmp_path, stack, camera, web):
