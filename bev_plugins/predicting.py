@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from pathlib import Path
@@ -17,9 +17,10 @@ from .files import size_of
 from .footage import CameraEvent
 from .frames import FrameRanges
 from .inferencer import DETECTOR, BEVInferencer
+from .locating.locator import without
 from .outputs.camera_events import EVENTS, NOT_RUNNING
 from .outputs.folder import DAYS, PEOPLE, RECORD, START_AGAIN, VIDEO, PredictionFolder
-from .outputs.folder_writer import CHECKPOINT_PERIOD, FolderWriter
+from .outputs.folder_writer import FolderWriter
 from .outputs.record import NAMES, Record, Settings
 from .outputs.recovery import Remains, load_arrays, save_arrays
 from .people import HEADER
@@ -27,6 +28,8 @@ from .pipeline import Output, Result, write
 from .scene import Scene, read_scene
 from .scene.known_sizes import load_known_sizes, save_known_sizes
 from .visualization.growing_video import index_video
+
+CHECKPOINT_PERIOD = 60.0  # seconds, after which the totals are saved and summarised again
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class Prediction:
             if not self._settings.live:
                 writer.redraw(self._command.frames, self._rate)
             told = map(writer.add, chain([] if first is None else [first], coming))
-            count = write(told, [self._keeping_locator_state(), *further])
+            count = write(told, [self._saving(writer), *further])
         if size_of(folder.path / PEOPLE) <= len(HEADER) and not (folder.path / DAYS).exists():
             raise InputError(f"{self.scene.path} gave no usable pictures. {folder.path / EVENTS} says why.")
         if not self._settings.live and size_of(folder.path / VIDEO):
@@ -127,10 +130,13 @@ class Prediction:
                 pass
             self._folder.refused.unlink()
         same_model = not {"weights", "detector"} & {*self._settings.differences(record.settings)}
+        state = load_arrays(self._folder.locator_state)
         try:
-            inferencer.locator.restore(load_arrays(self._folder.locator_state), same_model)
+            inferencer.locator.restore(state, same_model)
         except (KeyError, ValueError):  # from another version, which must not keep a service down
             inferencer.locator.restore({})
+        if self.total:
+            self._catch_up(state, remains.after)
         tracker = inferencer.new_tracker()
         recent = [(each.positions, each.time, each.scores, np.asarray(each.ids)) for each in remains.recent]
         tracker.carry_on(recent, remains.last_id)
@@ -140,6 +146,14 @@ class Prediction:
             yield self._gap(record, remains, first)
             yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
         yield from results
+
+    def _catch_up(self, state: dict[str, np.ndarray], after: int) -> None:
+        """Gives a recording's locator what it had learnt by that frame, so that no row depends on a break."""
+        locator, state = self._inferencer.locator, state if state.get("frame", math.inf) <= after else {}
+        saved = int(state.get("frame", -1))
+        with closing(self.scene.footage.instants(self._command.frames, self._rate, after=saved)) as instants:
+            since = takewhile(lambda each: each.frame <= after, instants if saved < after else ())
+            locator.inner.carry_on(state, (without(each, locator.health.left_out) for each in since))
 
     def _begin(self, first: Result | None) -> tuple[Record, Remains]:
         if first is None:
@@ -186,19 +200,26 @@ class Prediction:
         return Result(people, {}, (event,))
 
     @contextmanager
-    def _keeping_locator_state(self) -> Iterator[Callable[[Result], None]]:
-        """So that a camera that was knocked is still known to be wrong after a restart."""
-        saved = time.monotonic()
+    def _saving(self, writer: FolderWriter) -> Iterator[Callable[[Result], None]]:
+        """Keeps what a restart needs, at each event and each minute. It is never ahead of the rows."""
+        folder, locator, due = self._folder, self._inferencer.locator, time.monotonic() + CHECKPOINT_PERIOD
+        learnt: dict[str, np.ndarray] = {}  # by the last result, as a stop may come in the middle of the next
 
-        def save(result: Result | None = None) -> None:
-            nonlocal saved
-            if result is None or result.events or time.monotonic() - saved > CHECKPOINT_PERIOD:
-                save_arrays(self._folder.locator_state, self._inferencer.locator.state())
-                save_known_sizes(self._folder.known_sizes, self.scene.known_sizes)
-                saved = time.monotonic()
+        def save() -> None:
+            save_arrays(folder.locator_state, locator.state() | learnt)
+            save_known_sizes(folder.known_sizes, self.scene.known_sizes)
 
-        save_known_sizes(self._folder.known_sizes, self.scene.known_sizes)
-        yield save
+        def take(result: Result) -> None:
+            nonlocal due
+            learnt.update(locator.inner.state(), frame=np.array(result.frame))
+            if is_due := time.monotonic() > due:
+                due = time.monotonic() + CHECKPOINT_PERIOD
+            if is_due or result.events:
+                writer.save(summarise=is_due)
+                save()
+
+        save_known_sizes(folder.known_sizes, self.scene.known_sizes)
+        yield take
         save()
 
 

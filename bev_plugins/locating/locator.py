@@ -1,7 +1,7 @@
 """What every way of locating people has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -50,6 +50,14 @@ class Locator(ABC):
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
         """The same for one instant after another. A subclass may work ahead, or learn as it goes."""
         return ((instant, self(instant)) for instant in instants)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What the latest stream has learnt so far. By default, nothing."""
+        return {}
+
+    def carry_on(self, state: Mapping[str, np.ndarray], since: Iterable[Instant]) -> None:
+        """Makes the next stream go on from a `state`, which may be empty, and the instants `since` then."""
+        return
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         """Tests each named camera against the instant's others. By default, nothing is tested."""

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Container
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -19,8 +18,6 @@ from .open_files import open_files
 from .record import NAMES, Change, Record, Settings
 from .recovery import Remains
 
-CHECKPOINT_PERIOD = 60.0  # seconds, after which the totals are saved and summarised again
-
 
 class FolderWriter:
     """Adds to the files that `record` describes. New `settings` apply from the first frame after the gap."""
@@ -31,7 +28,6 @@ class FolderWriter:
         self._folder, self._scene, self._stack = folder, scene, ExitStack()
         self._record, self._remains, self._events = record, remains, remains.events
         self._settings, self._gap = settings, (remains.after + 1) / record.fps
-        self._day, self._saved = record.day(record.first_frame / record.fps), time.monotonic()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -56,11 +52,13 @@ class FolderWriter:
             self._roll_over(result, self._record.settings)
         result = replace(result, events=self._events.news(result))
         self._files.add(result)
-        if time.monotonic() - self._saved > CHECKPOINT_PERIOD:
-            self._files.save()
-            self._files.summarise()
-            self._saved = time.monotonic()
         return result
+
+    def save(self, summarise: bool) -> None:
+        """Makes the rows so far, and their totals, outlast a power cut."""
+        self._files.save()
+        if summarise:
+            self._files.summarise()
 
     def redraw(self, frames: Container[int] | None, rate: float | None) -> None:
         """Gives a recording's video the last pictures, which a kill cost it."""
@@ -77,8 +75,7 @@ class FolderWriter:
         self._folder.write_record(record)
         y_down = any(camera.is_reflected for camera in self._scene.cameras)
         self._files = self._stack.enter_context(open_files(self._folder, record, remains, y_down))
-        self._record, self._saved = record, time.monotonic()
-        self._day = record.day(record.first_frame / record.fps)
+        self._record, self._day = record, record.day(record.first_frame / record.fps)
 
     def _take_back(self, path: Path) -> None:
         """A recording stops, as its next run can make the missing rows again. A live run must not."""

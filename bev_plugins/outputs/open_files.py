@@ -65,8 +65,6 @@ class OpenFiles:
             self._people(people_rows(people))
         elif len(people) > len(begun):
             self._people(people_rows(people[len(begun) :]))
-        if result.events:
-            self._people.sync()  # the locator's state is saved next, and must not be ahead
         self._total(people)
         if begun is not None:
             self._note_ids(begun)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from bev_plugins import BEVInferencer, inferencer
+from bev_plugins.cli import main
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
 from bev_plugins.footage import Origin
@@ -60,6 +61,25 @@ def test_label_is_the_same_locator_and_detects_nothing_again(site, detector, tmp
     assert detector.calls == calls
     predicted, labelled = (read_people(tmp_path / name).positions for name in ("people.csv", "labels.csv"))
     assert np.array_equal(predicted, labelled)
+
+
+def test_a_run_that_carries_on_gives_the_rows_of_an_unbroken_one(site, detector, tmp_path):
+    command, state = ["predict", "detector", str(site.path), "--out"], tmp_path / "out/.state/locator.npz"
+
+    def stopped_after(frames):
+        detector.fail_at = CAMERAS * frames + 1
+        assert main([*command, str(tmp_path / "out")]) == 130
+        return state.read_bytes()
+
+    older, _ = stopped_after(3), stopped_after(6)
+    state.write_bytes(older)  # as a kill leaves it
+    stopped_after(9)
+    state.unlink()
+    detector.fail_at = None
+    for name in ("out", "whole"):
+        run(*command, tmp_path / name)
+    assert (tmp_path / "out/people.csv").read_text() == (tmp_path / "whole/people.csv").read_text()
+    assert detector.calls == CAMERAS * FRAMES // 2
 
 
 def test_stored_boxes_outlast_a_new_offset(site, detector):

@@ -1,6 +1,6 @@
 """A person detector as a locator: its boxes in each view, fused on the ground. It needs no training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -34,6 +34,8 @@ class BoxLocator(Locator):
         super().__init__(cameras, ground)
         self.store, self.threshold, self.consistency = BoxStore(detector), threshold, Consistency(ground)
         self._streamed: tuple[Instant | None, dict[str, np.ndarray]] = None, {}  # the latest, and its boxes
+        self._earlier: tuple[np.ndarray, float] = NOBODY, -np.inf  # the latest people, and their second
+        self._resumed: Mapping[str, np.ndarray] = {}  # the state with which the next stream begins
 
     def locate(self, instant: Instant) -> People:
         cameras, boxes = self._detect(instant)
@@ -45,7 +47,9 @@ class BoxLocator(Locator):
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
         """Learns people's stature as it goes, and expects them near where they just were."""
         self.consistency = consistency = Consistency(self.ground)
-        earlier, then = NOBODY, -np.inf
+        state, self._resumed = self._resumed, {}
+        consistency.statures[:] = state.get("statures", consistency.statures)
+        self._earlier = earlier, then = state.get("earlier", NOBODY), float(state.get("then", -np.inf))
         for instant in instants:
             cameras, boxes = self._detect(instant)
             self._streamed = instant, boxes
@@ -54,9 +58,20 @@ class BoxLocator(Locator):
                 consistency.add_boxes(cameras, boxes)
                 found = fuse(cameras, boxes, _stature(consistency), earlier, instant.time - then)
                 consistency.add_people(cameras, boxes, found)
-                people, earlier, then = found[found.scores >= self.threshold], found.positions, instant.time
+                people = found[found.scores >= self.threshold]
+                self._earlier = earlier, then = found.positions, instant.time
             yield instant, self.complete(people, instant)
             self._streamed = None, {}
+
+    def state(self) -> dict[str, np.ndarray]:
+        earlier, then = self._earlier
+        return {"statures": self.consistency.statures.copy(), "earlier": earlier, "then": np.array(then)}
+
+    def carry_on(self, state: Mapping[str, np.ndarray], since: Iterable[Instant]) -> None:
+        self._resumed = state
+        for _ in self.stream(since):  # their boxes are stored
+            pass
+        self._resumed = self.state()
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         cameras, boxes = self._detect(instant)
