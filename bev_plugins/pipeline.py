@@ -1,6 +1,5 @@
 """footage -> locator -> tracker -> outputs. Each stage is passed in, and knows nothing of the others."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
@@ -9,8 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from .footage import CameraEvent, Instant
-from .footage.clock import durations
-from .limits import LONGEST_UNSEEN
+from .footage.instant import Durations
 from .locating import Locator
 from .people import People
 from .tracking import UNCONFIRMED
@@ -60,16 +58,15 @@ def follow(instants: Iterable[Instant], locator: Locator, tracker: Tracker) -> I
 
     An instant that has no `duration` gets the time since the one before, pauses apart.
     """
-    times: deque[float] = deque(maxlen=8)
+    durations = Durations(0.0)
     for instant, people in locator.stream(instants):
-        times.append(people.time)
-        if people.seen and not people.duration:
-            people = replace(people, duration=float(durations(np.array(times), 0.0, LONGEST_UNSEEN)[-1]))
+        duration = people.duration or durations.add(people.time, people.seen)
         ids, velocities = np.full(len(people), UNCONFIRMED), np.full((len(people), 2), np.nan)
         if people.seen:
             ids = np.asarray(tracker.update(people.positions, people.time, people.scores))
             velocities = getattr(tracker, "latest_velocities", velocities)
-        yield Result(replace(people, ids=ids, velocities=velocities), instant.images, instant.events)
+        tracked = replace(people, ids=ids, velocities=velocities, duration=duration)
+        yield Result(tracked, instant.images, instant.events)
 
 
 def only_seen(results: Iterable[Result]) -> Iterator[Result]:

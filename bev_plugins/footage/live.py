@@ -3,9 +3,9 @@
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Container, Generator, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 
 import av
 import numpy as np
@@ -14,12 +14,10 @@ from ..errors import InputError
 from ..frames import FrameRanges
 from ..geometry.calibration.picture_size import Size
 from ..images import depth_of, to_8_bits
-from ..limits import LONGEST_UNSEEN
 from .changes import Changes, Recent
-from .clock import durations
 from .decoding import to_levels
 from .framing import Framing
-from .instant import Instant
+from .instant import Durations, Instant
 from .pacing import Lags
 from .recording import checked_size
 from .stream import RETRY, Arrival, Stream, Watcher
@@ -50,6 +48,7 @@ class Feed:
         self._framing = framing
         self._converted: Arrival | None = None
         self._image: np.ndarray | None = None
+        self._used = 0.0  # the second at which its picture last was
         self._depth, self._causes, self._resizes = 8, set[str](), Recent()
         self._told_size, self._refused_size = framing.size if framing else None, (0, 0)
 
@@ -61,7 +60,7 @@ class Feed:
         """`seconds` turns a time of `time.monotonic` into one of the footage."""
         self.arrival, outages = self._watcher.look()
         for start, end, cause in outages:
-            changes.missing(seconds(start), self.name, cause)
+            changes.missing(max(seconds(start), self._used), self.name, cause)
             if self._causes and cause not in self._causes:
                 logging.getLogger("bev_plugins").warning(f"Camera '{self.name}' is still lost. {cause}")
             self._causes.add(cause)
@@ -70,6 +69,7 @@ class Feed:
 
     def picture(self, changes: Changes, now: float) -> np.ndarray | None:
         """(H, W, 3) uint8 RGB of the newest frame, if it can be used."""
+        self._used = now
         if self.arrival and self.is_new:
             self._converted = self.arrival
             try:
@@ -135,50 +135,51 @@ def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
 def watch(
     feeds: list[Feed], clock: LiveClock, fps: float, frames: Container[int] | None, step: int, unseen: bool
 ) -> Generator[Instant, None, None]:
-    """The newest pictures, at most every `step` frames. Those that the caller is too slow for are lost."""
-    changes, last, seen = Changes(BRIEF), _last(frames), deque[float](maxlen=8)
-    earliest, next_unseen = clock.earliest, 0.0
+    """The newest pictures, at most every `step` frames. Those that the caller is too slow for are lost.
+
+    An outage takes seconds to notice. Its first unseen instant is dated back to follow the last seen one.
+    """
+    changes, last, durations = Changes(BRIEF), _last(frames), Durations(1 / fps)
+    due, next_unseen = round(clock.earliest * fps), 0.0
+    last_seen: int | None = None  # the frame of the instant before, unless it was unseen
 
     def seconds(moment: float) -> float:
-        return min(max(clock.seconds(moment), earliest), now)
+        return min(max(clock.seconds(moment), clock.earliest), now)
 
-    due = round(earliest * fps)
+    def is_wanted(frame: int) -> bool:
+        return frames is None or frame in frames
+
     while (frame := max(due, int(clock.now() * fps))) <= last:
         now, due = frame / fps, frame + 1
-        if frames is None or frame in frames:
+        if is_wanted(frame):
             for feed in feeds:
                 feed.look(changes, seconds)
             paces = [feed.arrival.interval for feed in feeds if feed.arrival and not feed.refusal]
-            images, repeated = _pictures(feeds, min(paces, default=0.0), changes, now)
+            fastest = min(paces, default=0.0)
+            images = _pictures(feeds, fastest, changes, now)
             if images or (unseen and not paces and now >= next_unseen):
-                duration = _duration(seen, now, fps) if images else 0.0
-                yield Instant(
-                    frame, now, images, duration, {}, changes.take(), clock.wall_time(now), repeated
-                )
-                earliest, next_unseen = now, now + UNSEEN_INTERVAL
-                # Cameras that are out of step give no more instants than the fastest gives pictures.
-                due = frame + (max(step, int(0.9 * min(paces, default=0.0) * fps)) if images else 1)
+                if images:  # cameras that are out of step give no more instants than the fastest has pictures
+                    due = frame + max(step, int(0.9 * fastest * fps))
+                elif last_seen is not None:
+                    frame = next(filter(is_wanted, count(last_seen + 1)))
+                now, last_seen = frame / fps, frame if images else None
+                duration, next_unseen = durations.add(now, bool(images)), now + UNSEEN_INTERVAL
+                yield Instant(frame, now, images, duration, {}, changes.take(), clock.wall_time(now))
         time.sleep(max(0.0, due / fps - clock.now()))
 
 
-def _pictures(
-    feeds: list[Feed], fastest: float, changes: Changes, now: float
-) -> tuple[dict[str, np.ndarray], frozenset[str]]:
-    """The current pictures, unless none is new, and the cameras whose picture has been given before."""
+def _pictures(feeds: list[Feed], fastest: float, changes: Changes, now: float) -> dict[str, np.ndarray]:
+    """The current pictures, unless none is new."""
     moment, current = time.monotonic(), []
     for feed in feeds:
         if arrival := feed.arrival:
             longest = max(STALE, 2 * (arrival.interval if feed.is_new else fastest))
             current += [feed] * (moment - arrival.time <= longest)
-    repeated = frozenset(feed.name for feed in current if not feed.is_new and not feed.refusal)
+    new = {feed.name for feed in current if feed.is_new}
+    if not new:
+        return {}
     images = {feed.name: image for feed in current if (image := feed.picture(changes, now)) is not None}
-    return (images, repeated) if images.keys() - repeated else ({}, frozenset())
-
-
-def _duration(seen: deque[float], now: float, fps: float) -> float:
-    """Adds `now` to the seconds of the latest instants that had pictures."""
-    seen.extend([now - 1 / fps] * (not seen) + [now])
-    return float(durations(np.array(seen), 1 / fps, LONGEST_UNSEEN)[-1])
+    return images if new & images.keys() else {}
 
 
 def _last(frames: Container[int] | None) -> float:

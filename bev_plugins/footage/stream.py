@@ -50,6 +50,8 @@ class Arrival(NamedTuple):
 
 
 class Outage(NamedTuple):
+    """From a camera's last picture to its next, in seconds of `time.monotonic`."""
+
     start: float
     end: float | None
     cause: str
@@ -129,7 +131,7 @@ class Watcher(threading.Thread):
         if self._newest is None:
             return Outage(-float("inf"), None, self._problem) if self._problem else None
         overdue = self._newest.overdue + self._wait()  # its pictures pause when a playlist joins
-        return Outage(overdue, None, self._problem or SILENT) if now > overdue else None
+        return Outage(self._newest.time, None, self._problem or SILENT) if now > overdue else None
 
 
 def open_address(address: Address) -> Stream | Video:

@@ -18,8 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..errors import InputError
 from ..files import replacing, size_of
-from ..footage.clock import durations
-from ..limits import LONGEST_UNSEEN
+from ..footage.instant import Durations
 from ..people import People
 from .camera_events import EVENTS, EventHistory
 from .folder import PEOPLE, START_AGAIN, PredictionFolder
@@ -114,16 +113,14 @@ class Remains:
 
     def since_checkpoint(self) -> Iterator[People]:
         """The frames that are done but not in its totals, each with the duration that the footage gave it."""
-        times: deque[float] = deque(maxlen=8)
+        durations = Durations(1 / self._fps)
         for people, _ in self._frames():
             if people is not None and people.frame <= self.after:
-                if len(times) > 1 and round(people.time, 3) in self.events.seen_again:
-                    unseen = people.time - times[-1] - (times[-1] - times[-2])
-                    times = deque((each + unseen for each in times), times.maxlen)
-                times.append(people.time)
+                if round(people.time, 3) in self.events.seen_again:
+                    durations.add(people.time, seen=False)
+                duration = durations.add(people.time)
                 if people.frame > self.checkpoint.frame:
-                    duration = durations(np.array(times), 1 / self._fps, LONGEST_UNSEEN)[-1]
-                    yield replace(people, duration=float(duration))
+                    yield replace(people, duration=duration)
 
     def _frames(self) -> Iterator[tuple[People | None, int]]:
         """The header as None, then each frame, with the byte at which it ends. Stops at a torn end."""

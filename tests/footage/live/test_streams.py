@@ -3,8 +3,8 @@
 import gc
 import threading
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 
 import av
 import numpy as np
@@ -59,6 +59,23 @@ def test_a_late_camera_joins_and_outlives_an_outage_and_a_new_size(
     assert PASSWORD not in caplog.text + printed + repr(vars(run.scene)) + str(run.events)
 
 
+@pytest.mark.parametrize("frames", [None, range(0, 10**9, 3)])
+def test_an_outage_is_dated_from_the_last_picture(frames, tmp_path, stack, camera):
+    served = camera()
+    footage = read_scene(scene_of(tmp_path, {"a": served.url})).footage
+    instants = stack.enter_context(closing(footage.instants(frames, unseen=True)))
+    seen = next(each for each in instants if each.images)
+    served.stop()
+    while (instant := next(instants)).images:
+        seen = instant
+    noticed = (datetime.now(UTC) - footage.start).total_seconds()
+    assert instant.frame == seen.frame + (frames.step if frames else 1) and not instant.duration
+    lost = instant.events[-1]
+    assert lost.event == "lost" and seen.time <= lost.time
+    waited = time.monotonic() - watcher_of("a")._newest.time
+    assert lost.time <= max(seen.time, noticed - waited + 0.1) and waited > stream.LOST_AFTER
+
+
 def test_a_slow_caller_loses_frames_but_no_events(tmp_path, stack, camera):
     one, other = camera(), camera()
     run = Run(stack, tmp_path, {"a": one.url, "b": other.url})
@@ -111,8 +128,10 @@ def test_hls_plays_its_segments_picture_by_picture(tmp_path, stack, camera):
     assert (np.diff(numbers) % 100 < 50).all()
 
 
-def test_other_cameras_keep_in_step_with_hls(tmp_path, stack, camera):
-    urls = {protocol: camera(protocol, rate=20, group=10).url for protocol in ("hls", "mjpeg")}
+@pytest.mark.parametrize("encrypted", [False, True])
+def test_other_cameras_keep_in_step_with_hls(encrypted, tmp_path, stack, camera):
+    served = {protocol: camera(protocol, rate=20, group=10) for protocol in ("hls", "mjpeg")}
+    served["hls"].encrypted, urls = encrypted, {name: each.url for name, each in served.items()}
 
     def are_in_step(instant):  # a segment is ten pictures
         return len(instant.images) == 2 and np.ptp(list(map(number_of, instant.images.values()))) <= 2
@@ -129,19 +148,18 @@ def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, 
     assert not next(run.instants).images
 
 
-def test_a_slow_camera_is_not_lost_and_its_repeats_are_marked(tmp_path, stack, camera, monkeypatch):
+def test_a_slow_camera_is_not_lost_and_its_picture_is_used_again(tmp_path, stack, camera, monkeypatch):
     monkeypatch.setattr(stream, "STALL", PATIENCE)
     slow, fast, seen = camera(rate=2), camera(), []  # slower than LOST_AFTER
     run = Run(stack, tmp_path, {"slow": slow.url, "fast": fast.url})
 
     def has_enough(instant):
         if "slow" in instant.images:
-            seen.append((number_of(instant.images["slow"]), "slow" in instant.repeated))
-        return len(dict(seen)) > 2 and any(repeated for _, repeated in seen)
+            seen.append(number_of(instant.images["slow"]))
+        return len(seen) > len(set(seen)) > 2
 
     run.until(has_enough)
     assert not run.words("slow")
-    assert all(repeated == (number == before) for (before, _), (number, repeated) in pairwise(seen))
 
 
 def test_a_run_that_carries_on_counts_on_even_if_the_clock_is_behind(tmp_path, camera):
