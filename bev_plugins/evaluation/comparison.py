@@ -180,9 +180,15 @@ def _score_tracks(
     scores = tracking_scores(
         (
             TrackedFrame(
-                people[own], person_ids[own], positions[other], ids[other], limits.track, ignored[own]
+                people[own],
+                person_ids[own],
+                positions[other],
+                ids[other],
+                limits.track,
+                ignored[own],
+                outside,
             )
-            for _, own, other, _ in pairs
+            for _, own, other, outside in pairs
         )
         for pairs in tracked
     )

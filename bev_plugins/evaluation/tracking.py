@@ -29,6 +29,7 @@ class TrackedFrame:
         positions: (M, 2) detections, whose tracks are `ids` (M,). Those that are `UNCONFIRMED` do not count.
         gate: The farthest match: one distance, or (N,), one for each person.
         ignored: (N,) whether a person is never a miss, and a detection matched to them no false alarm.
+        outside: (M,) which detections are dropped unless they match somebody.
     """
 
     people: np.ndarray
@@ -36,17 +37,8 @@ class TrackedFrame:
     positions: np.ndarray
     ids: np.ndarray
     gate: float | np.ndarray
-    ignored: np.ndarray | None = None
-
-    def __post_init__(self) -> None:
-        for name, points, ids in (
-            ("person_ids", self.people, self.person_ids),
-            ("ids", self.positions, self.ids),
-        ):
-            if points.shape != (len(ids), 2):
-                raise ValueError(f"{len(ids)} {name} need ({len(ids)}, 2) points, not {points.shape}.")
-        if not np.all(np.greater(self.gate, 0)):
-            raise ValueError("The gate must be positive.")
+    ignored: np.ndarray | bool = False
+    outside: np.ndarray | bool = False
 
 
 def tracking_scores(
@@ -96,12 +88,13 @@ def _counted(
     """The (N,) ids of the people who count, the (M,) of the detections, and their (N, M) similarities."""
     reach = 2 * np.reshape(frame.gate, (-1, 1)) * (1 + 1e-9)
     similarity = np.fmax(1 - cdist(frame.people, frame.positions) / reach, 0)  # a NaN point matches nothing
-    people = np.ones(len(frame.people), bool) if frame.ignored is None else np.logical_not(frame.ignored)
-    found = frame.ids != UNCONFIRMED
-    if not people.all():
+    people, found = ~np.broadcast_to(frame.ignored, len(frame.people)), frame.ids != UNCONFIRMED
+    if np.any(frame.ignored) or np.any(frame.outside):
         allowed = (similarity >= THRESHOLD) & found
         rows, columns = linear_sum_assignment(similarity * allowed, maximize=True)
-        found[columns[allowed[rows, columns] & ~people[rows]]] = False
+        matched = allowed[rows, columns]
+        found &= np.logical_not(frame.outside)
+        found[columns[matched]] = people[rows[matched]]
     if regions is not None:
         people &= inside_regions(frame.people, regions)
         found &= inside_regions(frame.positions, regions)

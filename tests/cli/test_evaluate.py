@@ -234,6 +234,13 @@ def test_nothing_off_the_labelled_ground_is_a_false_alarm(files, report):
     assert counts(report(*files(gt, written("people", FOUND)), "--threshold", 0.5)) == (1, 1, 1)
 
 
+def test_a_track_off_the_labelled_ground_counts_only_where_it_matches(files, report):
+    gt = "frame,id,x,y,x_min,x_max,y_min,y_max\n1,1,1.25,2.5,0,1.3,0,9\n2,1,1.25,2.5,0,1.3,0,9"
+    found = [(frame, track, x, 2.5) for frame in (1, 2) for track, x in ((7, 1.4), (8, 6))]
+    scores = report(*files(gt, written("people", found)), "--threshold", 0.5)
+    assert (scores["MODA"], scores["MOTA"], scores["IDF1"]) == (100, 100, 100)
+
+
 def test_boxes_in_pixels_hide_no_false_alarm(files, report):
     gt = "frame,x,y,xmin,ymin,xmax,ymax\n1,1.25,2.5,100,200,140,300\n2,1.5,2.5,110,200,150,300"
     assert counts(report(*files(gt, written("people", FOUND)), "--threshold", 0.5)) == (2, 2, 0)
