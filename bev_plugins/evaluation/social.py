@@ -76,7 +76,7 @@ def _or_origin(points: np.ndarray) -> np.ndarray:
     return points if len(points) else np.zeros((1, 2))
 
 
-class CrowdMap:
+class BEVMap:
     """One side of the comparison: (N, 2) positions, mapped in the window of the camera that placed them.
 
     The map has the image's size, forward up. Positions that are NaN are dropped.
@@ -105,7 +105,7 @@ class CrowdMap:
         return float(self.density[self.risky].sum() / (self.density.size * self.cell**2))
 
 
-def social_scores(truth: CrowdMap, found: CrowdMap) -> dict[str, float]:
+def social_scores(truth: BEVMap, found: BEVMap) -> dict[str, float]:
     """One image's scores: metres, percent and (people / m^2)^2. Maps are compared cell by cell, unaligned."""
     both, either = np.count_nonzero(truth.risky & found.risky), np.count_nonzero(truth.risky | found.risky)
     return {

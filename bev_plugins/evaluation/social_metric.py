@@ -10,7 +10,7 @@ from ..geometry import height_and_pitch, with_pose
 from ..registry import METRICS
 from .metrics import FrameMetric, Record
 from .samples import LABEL_CAMERA, NO_CAMERA, TRUE_CAMERA, placed_by, true_camera_positions
-from .social import CrowdMap, chamfer, is_pitched, nearest_distances, social_scores
+from .social import BEVMap, chamfer, is_pitched, nearest_distances, social_scores
 
 
 @METRICS.register_module()
@@ -52,11 +52,11 @@ class SocialDistanceMetric(FrameMetric):
                 f"SocialDistanceMetric needs a camera above the origin that looks down along x, as "
                 f"CityUHK's do, and camera {camera.name} is not one. Use GroundMetric instead."
             )
-        truth = CrowdMap(people["positions"], camera)
-        sides = {"": CrowdMap(found["positions"], sample.get("pred_camera", camera))}
+        truth = BEVMap(people["positions"], camera)
+        sides = {"": BEVMap(found["positions"], sample.get("pred_camera", camera))}
         scores: dict[str, Any] = {}
         if "pred_camera" in sample:
-            sides[TRUE_CAMERA] = CrowdMap(true_camera_positions(sample), camera)
+            sides[TRUE_CAMERA] = BEVMap(true_camera_positions(sample), camera)
         occluded = truth.window.contains(people["positions"]) & np.asarray(
             people.get("occluded", False), bool
         )
@@ -67,7 +67,7 @@ class SocialDistanceMetric(FrameMetric):
             )
         if self.reference_pose is not None:
             reference = with_pose(camera, *self.reference_pose)
-            side = CrowdMap(placed_by(reference, found), reference)
+            side = BEVMap(placed_by(reference, found), reference)
             scores["chamfer_reference_camera"] = chamfer(truth.peaks, side.peaks)
         return scores
 

@@ -33,11 +33,11 @@ def write_cityuhk_scene(root: Path, number: int, images: int, seed: int) -> None
     camera, photos = photograph(seed, number, images)
     name = f"scene_{number:03d}"
     write_text(root / "annotations" / name / "annotations.csv", _annotations(name, photos))
-    entries = [_entries(camera, photo) for photo in photos]
+    arrays = [_arrays(camera, photo) for photo in photos]
     with replacing(root / INNER_FOLDER / f"{name}.h5") as draft, h5py.File(draft, "w") as file:
         file.attrs["scene_id"] = number
-        for key in entries[0]:
-            data = np.stack([entry[key] for entry in entries])
+        for key in arrays[0]:
+            data = np.stack([each[key] for each in arrays])
             chunks = (1, *data.shape[1:]) if data.ndim == 4 else data.shape  # an image is read alone
             file.create_dataset(key, data=data, chunks=chunks, compression="gzip", compression_opts=1)
 
@@ -66,7 +66,7 @@ def _divide(items: list, seed: int) -> tuple[list, list]:
     return shuffled[:cut], shuffled[cut:]
 
 
-def _entries(camera: Camera, photo: Photo) -> dict[str, np.ndarray]:
+def _arrays(camera: Camera, photo: Photo) -> dict[str, np.ndarray]:
     """One image's part of each array. As in the real files, spare slots hold pixel (0, 0)."""
     count, window, (height, pitch) = len(photo.feet), bev_window(camera), height_and_pitch(camera)
     feet, heads = (np.pad(points, ((0, SLOTS - count), (0, 0))) for points in (photo.feet, photo.heads))

@@ -67,7 +67,7 @@ def test_labels_that_do_not_fit_are_refused(site, tmp_path, rows, cause):
         records(labelled(site, tmp_path, rows))
 
 
-def test_missing_labels_and_too_many_cameras_name_the_mend(site, refusal):
+def test_missing_labels_and_too_many_cameras_name_the_fix(site, refusal):
     unlabelled = site.edited(lambda scene: scene.update(labels="later.csv"))
     assert "bev-plugins label" in refusal("train", MULTIVIEW, "--data-root", unlabelled)
     assert "dataset.camera=C1" in refusal("train", SINGLE, "--data-root", site.path)

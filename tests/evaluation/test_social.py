@@ -5,7 +5,7 @@ import pytest
 
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.social import (
-    CrowdMap,
+    BEVMap,
     chamfer,
     density_map,
     density_peaks,
@@ -30,7 +30,7 @@ def test_scores_agree_with_bev_net(reference):
             camera = pitched_camera(
                 "", (384, 512), (pose["fu"], pose["fv"]), pose["height_m"], pose["pitch_rad"]
             )
-            sides.append(CrowdMap(camera.to_plane(np.reshape(given[f"{side}_feet_uv"], (-1, 2))), camera))
+            sides.append(BEVMap(camera.to_plane(np.reshape(given[f"{side}_feet_uv"], (-1, 2))), camera))
             peaks = np.reshape(expected[side]["peaks_world_xy"], (-1, 2))
             np.testing.assert_allclose(sides[-1].peaks, peaks, atol=1e-4, err_msg=case["name"])
             assert sides[-1].risky.sum() == expected[side]["mask_pixels"]

@@ -134,7 +134,7 @@ def test_the_single_camera_model_exports(tmp_path):
     np.testing.assert_allclose(*answers, atol=0.01)
 
 
-def test_refusals_name_the_mend(trained, exported, refusal, tmp_path, monkeypatch):
+def test_refusals_name_the_fix(trained, exported, refusal, tmp_path, monkeypatch):
     model, out = trained / "model.pth", tmp_path / "m.onnx"
     assert "not a file" in refusal("export", ".")
     assert "PYTHONPATH" in refusal("export", model, "--import", "./parts.py")

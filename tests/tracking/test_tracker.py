@@ -92,7 +92,7 @@ def test_a_far_detection_starts_another_track():
     assert tracker.update([[1.3, 4]], 1).tolist() == [-1]
 
 
-def test_the_surer_of_two_detections_continues_the_track():
+def test_the_more_confident_of_two_detections_continues_the_track():
     for scores, expected in (([0.9, 0.3], [1, -1]), ([0.3, 0.9], [-1, 1])):
         tracker = PointTracker()
         tracker.update([[0, 0]], 0, [0])

@@ -12,7 +12,7 @@ from ...registry import MODELS, TASK_UTILS
 
 # Among upstream's other parts are some that download files or execute configs.
 UPSTREAM = ("mmdet.", "mmengine.", "mmcv.")
-PLAIN_LAYERS = (
+HARMLESS_LAYERS = (
     *(f"mmdet.models.{kind}." for kind in ("backbones", "necks", "layers", "losses")),
     "mmcv.cnn.",
 )
@@ -83,7 +83,7 @@ def _registered() -> dict[str, Any]:
 def _require_harmless(name: str, path: Path) -> None:
     part = _registered().get(name.removeprefix("mmdet."))
     if part is None or (
-        part.__module__.startswith(UPSTREAM) and not part.__module__.startswith(PLAIN_LAYERS)
+        part.__module__.startswith(UPSTREAM) and not part.__module__.startswith(HARMLESS_LAYERS)
     ):
         raise InputError(
             f"{path} needs the part {name!r}, which is not among the registered layers. "
