@@ -41,8 +41,7 @@ def draw_samples(cfg: Config, split: str, count: int, folder: Path) -> None:
 
 def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -> None:
     """Draws `count` evenly spread test frames, and counts the chosen channels over all of them."""
-    cfg = with_kept_options(cfg, read_checkpoint(checkpoint))
-    detector = _load_detector(cfg, checkpoint)
+    cfg, detector = _load_detector(cfg, checkpoint)
     dataset = DATASETS.build(cfg.test_dataloader.dataset)
     heights = detector.view_transformer.heights
     planes = [f"{height:g} m" for height in heights]
@@ -65,12 +64,14 @@ def analyse_attention(cfg: Config, checkpoint: Path, folder: Path, count: int) -
         write_text(folder / "selection.json", json.dumps({"heights": heights, "shares": cameras}) + "\n")
 
 
-def _load_detector(cfg: Config, checkpoint: Path) -> Any:
+def _load_detector(cfg: Config, checkpoint: Path) -> tuple[Config, Any]:
     init_default_scope(cfg.default_scope)
     if (cfg.model.get("attention") or {}).get("type") != "HAMNeck":
         raise InputError(f"{cfg.filename} has no HAMNeck to look into. Use a booster_shot or a _ham config.")
-    check_same_model(checkpoint, read_checkpoint(checkpoint), cfg)
-    return read_model(checkpoint).detector
+    stored = read_checkpoint(checkpoint)
+    cfg = with_kept_options(cfg, stored)
+    check_same_model(checkpoint, stored, cfg)
+    return cfg, read_model(checkpoint, stored=stored).detector
 
 
 @torch.no_grad()

@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 
 from mmcv.utils import ext_loader
 from mmengine import Config
+from mmengine.device import get_device
+from mmengine.runner import runner
 
 from .files import NO_ROOM
 
@@ -40,6 +42,9 @@ if importlib.util.find_spec("mmcv._ext") is None:
 
     # On CUDA, deformable attention would choose its compiled op over its PyTorch one.
     vars(importlib.import_module("mmcv.ops.multi_scale_deform_attn"))["IS_CUDA_AVAILABLE"] = False
+
+# On Apple silicon, MMEngine's runner moves models and checkpoints to MPS, which has no float64.
+runner.get_device = lambda: get_device().replace("mps", "cpu")
 
 
 # MMEngine has no search path for a config's `_base_`, and calls this method by its class's name, so that a

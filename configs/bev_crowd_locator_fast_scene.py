@@ -2,6 +2,8 @@
 _base_ = "_base_/bev_crowd_locator_fast_fixed.py"
 
 from_scene = dict(samples=10000)  # frames to train on, repeats included
+branch = dict(decoder=dict(num_queries="auto"))
+model = dict(image_branch=branch, bev_branch=branch)
 scene = dict(type="SceneDataset", data_root="data/scene.yaml", input_size="auto", single_camera=True)
 train_dataloader = test_dataloader = dict(dataset=scene)
 test_evaluator = [dict(type="GroundMetric"), dict(type="GroundMetric", radius=0.5, prefix="bev@0.5m")]

@@ -56,6 +56,8 @@ class BEVDataset(BaseDataset):
         if split not in self.SPLITS:
             choices = " or ".join(map(repr, self.SPLITS))
             raise InputError(f"The dataset's split is '{split}'. Make it {choices}.")
+        if isinstance(input_size, str) and input_size == "auto":
+            raise InputError("input_size='auto' needs from_scene, and a config that load_config has read.")
         if np.shape(input_size) != (2,) or min(input_size) < 32:
             raise InputError(f"The dataset's input_size is {input_size}. Make it [H,W], each at least 32.")
         self.split, self.input_size = split, (int(input_size[0]), int(input_size[1]))

@@ -58,6 +58,13 @@ def write_checkpoint(path: Path, content: Mapping[str, Any]) -> None:
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     checkpoint = read_weights_file(path)
+    require_our_format(checkpoint, path)
+    if not _is_intact(path):
+        raise InputError(f"{path} is damaged: its checksums do not match. Copy it again.")
+    return checkpoint
+
+
+def require_our_format(checkpoint: Mapping[str, Any], path: object) -> None:
     version = checkpoint.get("format_version")
     if not isinstance(version, int) or not all(
         isinstance(checkpoint.get(key), dict) for key in ("state_dict", "model")
@@ -67,9 +74,6 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {version}, newer than this bev_plugins reads. Upgrade the package."
         )
-    if not _is_intact(path):
-        raise InputError(f"{path} is damaged: its checksums do not match. Copy it again.")
-    return checkpoint
 
 
 def _is_intact(path: Path) -> bool:
@@ -123,7 +127,7 @@ def with_kept_options(cfg: Config, checkpoint: Mapping[str, Any]) -> Config:
     return cfg
 
 
-def check_same_model(path: Path, checkpoint: Mapping[str, Any], cfg: Config) -> None:
+def check_same_model(path: object, checkpoint: Mapping[str, Any], cfg: Config) -> None:
     """Weights can fit a model that they were not trained in, as with other plane heights."""
     trained, configured = _trained_and_configured(checkpoint, cfg)
     for key in trained | configured:

@@ -60,7 +60,7 @@ def load_config(
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", path.stem))
     if Path(cfg.work_dir).is_file():
         raise InputError(f"{cfg.work_dir} is a file. Give a folder with --work-dir.")
-    keys = open_keys(cfg, options)
+    keys = open_keys(cfg)
     check_config(cfg)
     fit_to_scene(cfg, keys)
     return cfg

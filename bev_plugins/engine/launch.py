@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..models.precision import has_bfloat16
 from ..registry import RUNNERS
 from ..upstream import quiet_tensorboard
 from .checkpoint import read_checkpoint, with_kept_options
-from .runner import latest_checkpoint, resume_source
+from .resuming import latest_checkpoint, resume_source
 
 
 def enable_amp(cfg: Config) -> None:
@@ -57,24 +58,28 @@ def train(cfg: Config) -> Runner:
         raise InputError(
             "AmpOptimWrapper needs a GPU. Use OptimWrapper: bfloat16 is on wherever a CPU has it."
         )
-    if source := resume_source(cfg.get("resume"), cfg.get("load_from"), cfg.work_dir):
-        cfg = with_kept_options(cfg, read_checkpoint(source))
-    with _runner(cfg) as runner:
+    with _runner(cfg, resume_source(cfg.get("resume"), cfg.get("load_from"), cfg.work_dir)) as runner:
         runner.train()
     return runner
 
 
 def test(cfg: Config, checkpoint: str | Path) -> dict[str, Any]:
-    cfg = with_kept_options(cfg, read_checkpoint(Path(checkpoint)))
+    cfg = deepcopy(cfg)
     cfg.load_from, cfg.resume = str(checkpoint), False
-    with _runner(cfg) as runner:
+    with _runner(cfg, Path(checkpoint)) as runner:
         return runner.test()
 
 
 @contextmanager
-def _runner(cfg: Config) -> Iterator[Runner]:
-    """A full disk is one error here."""
+def _runner(cfg: Config, source: Path | None) -> Iterator[Runner]:
+    """For the checkpoint `source`, if there is one. A full disk is one error here."""
     with needing_room(Path(cfg.work_dir)), quiet_tensorboard():
-        runner = RUNNERS.build(cfg)
+        runner = _runner_for(cfg, read_checkpoint(source)) if source else RUNNERS.build(cfg)
         with closing(runner.visualizer):
             yield runner
+
+
+def _runner_for(cfg: Config, checkpoint: dict[str, Any]) -> Runner:
+    runner = RUNNERS.build(with_kept_options(cfg, checkpoint))
+    runner.checkpoint = checkpoint
+    return runner

@@ -3,27 +3,30 @@
 import itertools
 import os
 from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, TextIO
 
 import torch
+from mmengine import Config
 from mmengine.dist import master_only
 from mmengine.logging import MMLogger
-from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
+from mmengine.model import MMDistributedDataParallel
 from mmengine.registry import MODEL_WRAPPERS
-from mmengine.runner import EpochBasedTrainLoop, Runner
+from mmengine.runner import Runner
 from torch import nn
 
 from ..errors import InputError
-from ..files import NO_ROOM, read_text
+from ..files import NO_ROOM
 from ..models.precision import default_device, device_name
 from ..models.weights import load_strictly, load_what_fits
 from ..registry import RUNNERS
-from .checkpoint import check_same_model, numbered_checkpoints, read_checkpoint, write_checkpoint
+from .checkpoint import check_same_model, read_checkpoint, write_checkpoint
 from .processes import join_process_group
+from .resuming import require_resumable, resume_source, resumed_info, saved_info
 from .running_model import describe_model, detector_of
+from .scene_sizes import fit_to_scene, open_keys
 
-RESUMED_INFO = ("keep_ckpt_ids", "best_score", "best_ckpt")  # what CheckpointHook remembers
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
 NOISE = ("Distributed training is not used", '"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
 
@@ -79,6 +82,7 @@ class BEVRunner(Runner):
     _resume: bool | str
     _has_loaded: bool
     _is_training = False
+    checkpoint: dict[str, Any] | None = None  # the one to load, from a caller that has already read it
 
     build_model = _naming("model", Runner.build_model)
     build_optim_wrapper = _naming("optim_wrapper", Runner.build_optim_wrapper)
@@ -87,6 +91,13 @@ class BEVRunner(Runner):
     build_val_loop = _naming("val_dataloader or val_evaluator", _on_one_dataset(Runner.build_val_loop))
     build_test_loop = _naming("test_dataloader or test_evaluator", _on_one_dataset(Runner.build_test_loop))
     register_hooks = _naming("the hooks", Runner.register_hooks)
+
+    @classmethod
+    def from_cfg(cls, cfg: Config | dict[str, Any]) -> Runner:
+        """Also for a config that `load_config` has not seen, as from MMDetection's tools."""
+        cfg = deepcopy(cfg) if isinstance(cfg, Config) else Config(deepcopy(cfg))
+        fit_to_scene(cfg, open_keys(cfg))
+        return super().from_cfg(cfg)
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         join_process_group(self.launcher, env_cfg.get("dist_cfg", {}))
@@ -108,11 +119,9 @@ class BEVRunner(Runner):
         return super().build_visualizer(visualizer)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
-        """With no CUDA the model stays on the CPU. MMEngine would move it to MPS, or ask for a GPU's id."""
-        if default_device() == "cuda":
+        """For several processes on CPUs, MMEngine would ask for a GPU's id."""
+        if default_device() == "cuda" or not self.distributed:
             return super().wrap_model(model_wrapper_cfg, model)
-        if not self.distributed:
-            return revert_sync_batchnorm(model)
         wrapper = model_wrapper_cfg or {
             "broadcast_buffers": False,
             "find_unused_parameters": self.cfg.get("find_unused_parameters", False),
@@ -147,8 +156,6 @@ class BEVRunner(Runner):
         if self._has_loaded:
             return
         if source := resume_source(self._resume, self._load_from, self.work_dir):
-            if self._load_from:
-                self.cfg.resume = str(source)
             self.resume(str(source))
         elif self._resume:
             self.logger.info(f"{self.work_dir} has no checkpoint to resume from, so training starts anew.")
@@ -156,8 +163,8 @@ class BEVRunner(Runner):
             (self._warm_start if self._is_training else self.load_checkpoint)(self._load_from)
 
     def load_checkpoint(self, filename: str) -> dict[str, Any]:
-        checkpoint = read_checkpoint(Path(filename))
-        check_same_model(Path(filename), checkpoint, self.cfg)
+        checkpoint, self.checkpoint = self.checkpoint or read_checkpoint(Path(filename)), None
+        check_same_model(filename, checkpoint, self.cfg)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         load_strictly(detector_of(self), checkpoint["state_dict"], filename)
         self._has_loaded = True
@@ -176,28 +183,14 @@ class BEVRunner(Runner):
 
     def resume(self, filename: str) -> None:
         checkpoint = self.load_checkpoint(filename)
-        if not {"optimizer", "param_schedulers"} <= checkpoint.keys():
-            raise InputError(
-                f"{filename} has weights but no training state. Resume from an epoch_N.pth, "
-                "or start anew from it with --cfg-options load_from=FILE resume=False."
-            )
-        meta, steps = checkpoint["meta"], len(self.train_dataloader)
-        if isinstance(self.train_loop, EpochBasedTrainLoop) and meta["iter"] != meta["epoch"] * steps:
-            raise InputError(
-                f"{filename} is at step {meta['iter']} after epoch {meta['epoch']}, but an epoch now has "
-                f"{steps} steps. Resume with the same frames, batch size and number of processes."
-            )
+        require_resumable(self, checkpoint, filename)
+        meta = checkpoint["meta"]
         self.train_loop._epoch, self.train_loop._iter = meta["epoch"], meta["iter"]
         self._seed = self.train_dataloader.sampler.seed = meta["seed"]
         self.optim_wrapper.load_state_dict(checkpoint["optimizer"])
         for scheduler, state in zip(self.param_schedulers or [], checkpoint["param_schedulers"], strict=True):
-            if state.get("end", scheduler.end) != scheduler.end:
-                raise InputError(
-                    f"{type(scheduler).__name__} would keep the length that it has in {filename}. "
-                    "Resume with the same max_epochs, or start anew with load_from=FILE."
-                )
             scheduler.load_state_dict(state)
-        self.message_hub.update_info_dict(_resumed_info(checkpoint["runtime_info"], Path(self.work_dir)))
+        self.message_hub.update_info_dict(resumed_info(self, checkpoint))
         self.logger.info(f"Resumed after epoch {self.epoch}")
 
     @master_only
@@ -211,10 +204,9 @@ class BEVRunner(Runner):
         meta: dict[str, Any] | None = None,
         **unused: Any,
     ) -> None:
-        info = self.message_hub.runtime_info
         checkpoint = describe_model(self) | {
             "meta": {"epoch": self.epoch, "iter": self.iter, "seed": self.seed, **(meta or {})},
-            "runtime_info": {key: info[key] for key in RESUMED_INFO if key in info},
+            "runtime_info": saved_info(self),
         }
         if save_optimizer:
             checkpoint["optimizer"] = self.optim_wrapper.state_dict()
@@ -245,30 +237,8 @@ class BEVRunner(Runner):
         return ", ".join(type(hook).__name__ for hook in self.hooks)
 
 
-def _resumed_info(info: dict[str, Any], work_dir: Path) -> dict[str, Any]:
-    """CheckpointHook will delete the `best_ckpt`, so that must be this folder's own."""
-    own = {path.resolve() for path in work_dir.glob("best_*.pth")}
-    foreign = Path(str(info.get("best_ckpt"))).resolve() not in own
-    return {key: info[key] for key in RESUMED_INFO if key in info and not (foreign and key == "best_ckpt")}
-
-
 def compile_parts(detector: nn.Module, options: Any) -> None:
     """`options` is a config's `compile`: false, True, or the arguments of `torch.compile`."""
     for name, part in detector.named_children():
         if options and name in COMPILED_PARTS:
             part.compile(**({} if options is True else options))
-
-
-def resume_source(resume: bool | str | None, load_from: str | None, work_dir: str) -> Path | None:
-    """`resume` is a path, or as in MMEngine True: for `load_from` or else the work folder's latest."""
-    if resume is True:
-        return Path(load_from) if load_from else latest_checkpoint(Path(work_dir))
-    return Path(resume) if resume else None
-
-
-def latest_checkpoint(work_dir: Path) -> Path | None:
-    """Found by name, so that it survives a kill at any moment, and the folder being moved."""
-    if numbered := numbered_checkpoints(work_dir, "epoch") or numbered_checkpoints(work_dir, "iter"):
-        return numbered[max(numbered)]
-    pointer = work_dir / "last_checkpoint"  # for a CheckpointHook with a folder of its own
-    return Path(read_text(pointer).strip()) if pointer.is_file() else None

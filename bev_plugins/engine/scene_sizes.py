@@ -6,15 +6,16 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from mmengine import Config
+from mmengine import Config, DefaultScope
 
 from ..geometry import USUAL_STATURE, Camera, Ground, GroundGrid
+from ..models.detectors.base import USUAL_SIZES
 from ..registry import DATASETS
 from ..scene.scene_file import scene_path
 from .dataset_wrappers import LOADERS, dataset_configs
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
-USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, "cell": 0.1, "num_queries": 64}
+USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, **USUAL_SIZES}
 MODEL_KEYS = (
     "model.view_transformer.cell",
     "model.image_branch.decoder.num_queries",
@@ -27,29 +28,25 @@ MOST_EPOCHS = 60
 QUERIES_PER_PERSON = 1.5
 
 
-def open_keys(cfg: Config, options: Collection[str]) -> list[str]:
-    """The dotted keys that are left to the scene. Each is given its usual value meanwhile.
-
-    They are those set to "auto". A model must build without data, so its keys are also open while they
-    have their usual value, unless they are among the `options`.
-    """
+def open_keys(cfg: Config) -> list[str]:
+    """The dotted keys that are set to "auto". Each is given its usual value until `fit_to_scene`."""
     if not cfg.get("from_scene"):
         return []
     keys = ["train_cfg.max_epochs", *MODEL_KEYS]
     for loader in filter(cfg.get, LOADERS):
         keys += [f"{path}.input_size" for path in dataset_configs(cfg[loader].dataset, f"{loader}.dataset")]
-    unset = [key for key in MODEL_KEYS if key not in options and _get(cfg, key) == USUAL[_ending(key)]]
-    keys = [key for key in keys if key in unset or _get(cfg, key) == "auto"]
+    keys = [key for key in keys if _get(cfg, key) == "auto"]
     cfg.merge_from_dict({key: USUAL[_ending(key)] for key in keys})
     return keys
 
 
 def fit_to_scene(cfg: Config, keys: Sequence[str]) -> None:
     """Sets the `open_keys` from the training frames, if the scene is there."""
-    readers = dataset_configs(cfg.train_dataloader.dataset).values()
-    if not cfg.get("from_scene") or not all(scene_path(each["data_root"]).exists() for each in readers):
+    readers = dataset_configs(cfg.train_dataloader.dataset).values() if keys else ()
+    if not keys or not all(scene_path(each["data_root"]).exists() for each in readers):
         return
-    datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]
+    with DefaultScope.overwrite_default_scope("mmdet"):  # no runner has set it yet
+        datasets = [DATASETS.build({**reader, "pipeline": ()}) for reader in readers]
     records = [dataset.get_data_info(index) for dataset in datasets for index in range(len(dataset))]
     views = {(view.camera, record["ground"]) for record in records for view in record["views"]}
     ground = max((ground for _, ground in views), key=lambda each: np.prod(each.high - each.low))

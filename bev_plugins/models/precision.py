@@ -34,6 +34,16 @@ def in_bfloat16(precision: str, device_type: str) -> bool:
     return precision == "bfloat16" or (precision == "auto" and has_bfloat16(device_type))
 
 
+def breaks_cpu_bfloat16(network: torch.nn.Module) -> bool:
+    """Whether it has a dilated convolution whose inputs end in a part of a block of 16 channels.
+
+    PyTorch 2.13's oneDNN gives such a layer wrong weight gradients in bfloat16, or crashes.
+    """
+    convs = (layer for layer in network.modules() if isinstance(layer, torch.nn.Conv2d))
+    widths = (conv.in_channels // conv.groups for conv in convs if max(conv.dilation) > 1)
+    return any(width > 16 and width % 16 for width in widths)
+
+
 def network_precision(precision: str, device: torch.device) -> AbstractContextManager[object]:
     """Autocast if `in_bfloat16`. Otherwise the caller's precision holds."""
     if in_bfloat16(precision, device.type):

@@ -8,6 +8,7 @@ default_hooks = dict(
     steady=dict(type="SteadyTrainingHook"),
     threshold=dict(type="ScoreThresholdHook"),
     outputs=dict(type="OutputFilesHook"),
+    stock_runner=dict(type="StockRunnerHook"),
     visualization=dict(type="DrawResultsHook"),
 )
 env_cfg = dict(

@@ -8,7 +8,7 @@ from mmengine import Config
 from bev_plugins.cli import main
 from bev_plugins.datasets import SceneDataset, read_view_image
 from bev_plugins.engine.checkpoint import read_checkpoint
-from bev_plugins.engine.config import load_config
+from bev_plugins.engine.config import find_config, load_config
 from bev_plugins.engine.scene_sizes import input_size
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Ground
@@ -98,6 +98,12 @@ def test_the_crowd_the_area_and_the_labels_set_the_rest_unless_the_user_does(sit
     assert (cfg.model.view_transformer.cell, cfg.train_cfg.max_epochs) == (0.1, 3)
     assert load_config(SINGLE, {"dataset.camera": "C2"}, path).model.bev_branch.decoder.num_queries == 160
     assert load_config(MULTIVIEW, {"from_scene.samples": 90}, site.path).train_cfg.max_epochs == 5
+    mine = tmp_path / "mine.py"
+    mine.write_text(f"_base_ = '{MULTIVIEW}'\nmodel = dict(view_transformer=dict(cell=0.1))")
+    assert load_config(mine, data_root=path).model.view_transformer.cell == 0.1
+    mine.write_text(f"_base_ = '{SINGLE}'\nmodel = dict(bev_branch=dict(decoder=dict(num_queries=64)))")
+    model = load_config(mine, {"dataset.camera": "C2"}, path).model
+    assert (model.image_branch.decoder.num_queries, model.bev_branch.decoder.num_queries) == (160, 64)
     huge = Ground((-200, 200), (-200, 200))
     cfg = load_config(MULTIVIEW, {}, site.edited(lambda s: s.update(ground={"x": [*huge.x], "y": [*huge.y]})))
     with pytest.raises(InputError, match="1,600 x 1,600 cells"):
@@ -111,6 +117,14 @@ def test_a_users_config_builds_on_a_shipped_one_with_no_data(tmp_path, name, bas
     path.write_text(f"_base_ = {base.format(name)!r}\ntrain_cfg = dict(max_epochs=7)")
     cfg = load_config(path)
     assert (cfg.train_cfg.max_epochs, cfg.train_dataloader.dataset.type) == (7, "SceneDataset")
+
+
+@pytest.mark.parametrize("name", [MULTIVIEW, SINGLE])
+def test_a_scene_configs_model_builds_before_any_size_is_fitted(name):
+    plain, loaded = (
+        MODELS.build(cfg.model) for cfg in (Config.fromfile(find_config(name)), load_config(name))
+    )
+    assert repr(plain) == repr(loaded)
 
 
 def test_a_base_beside_the_config_wins_and_a_misspelt_one_gets_a_hint(tmp_path):

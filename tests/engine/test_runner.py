@@ -14,7 +14,9 @@ from mmengine.runner import Runner
 
 from bev_plugins.engine import launch
 from bev_plugins.engine.config import load_config
+from bev_plugins.errors import InputError
 from tests.helpers import CHECKOUT, run, weights
+from tests.sites import write_site
 
 SHORT = "--cfg-options", "dataset.indices=6"
 
@@ -95,11 +97,17 @@ def test_load_from_warm_starts_a_changed_model_and_names_what_it_skipped(config,
     assert "another model's" in refusal("test", config, source, "--work-dir", tmp_path, *SHORT, *changed)
 
 
-def test_mmdetections_own_tools_train_resume_and_draw(config, tmp_path, monkeypatch):
+@pytest.mark.parametrize("own_scene", [False, True])
+def test_mmdetections_own_tools_train_resume_and_draw(own_scene, config, tmp_path, monkeypatch):
+    options = ["train_dataloader.dataset.indices=2", "test_dataloader.dataset.indices=2"]
+    if own_scene:
+        config, scene = CHECKOUT / "configs/booster_shot_fast_scene.py", write_site(tmp_path, cameras=2).path
+        options += [f"{split}_dataloader.dataset.data_root={scene}" for split in ("train", "test")]
+        options += ["model.backbone.init_cfg=None"]
+
     def tool(name, *arguments):
         DefaultScope.get_instance(f"no scope for {name} {arguments}", scope_name="mmengine")
-        frames = "train_dataloader.dataset.indices=2", "test_dataloader.dataset.indices=2"
-        common = "--work-dir", tmp_path, "--cfg-options", *frames
+        common = "--work-dir", tmp_path, "--cfg-options", *options
         monkeypatch.setattr(sys, "argv", [name, *map(str, (config, *arguments[:-1], *common, arguments[-1]))])
         runpy.run_path(str(Path(mmdet.__file__).parent / ".mim/tools" / name), run_name="__main__")
 
@@ -108,6 +116,7 @@ def test_mmdetections_own_tools_train_resume_and_draw(config, tmp_path, monkeypa
     tool("train.py", "--resume", "train_cfg.max_epochs=2")
     assert len(rates(tmp_path)) == 1 and torch.load(tmp_path / "epoch_2.pth")["meta"]["iter"] == 4
     tool("test.py", tmp_path / "model.pth", "--show-dir", tmp_path / "shown", "model.score_threshold=0.3")
+    assert torch.load(tmp_path / "model.pth")["input_size"] == [96, 160]
     assert len(list((tmp_path / "shown").glob("*.jpg"))) == 2
     assert "bev/MODA" in json.loads((tmp_path / "metrics.json").read_text())
 
@@ -146,11 +155,14 @@ def test_resume_alone_prefers_the_folders_latest_to_load_from(config, trained, t
     assert "not a file" in refusal(*command, "--resume", "")
 
 
-def test_the_model_stays_off_the_mps_device_that_mmengine_reports(config, tmp_path, monkeypatch):
+@pytest.mark.parametrize("runner_type", ["mmdet.BEVRunner", "Runner"])
+def test_the_model_stays_off_the_mps_device_that_mmengine_reports(runner_type, config, tmp_path, monkeypatch):
     monkeypatch.setattr("mmengine.device.utils.DEVICE", "mps")
     assert get_device() == "mps"
-    cfg = load_config(config, {"dataset.indices": 1}, work_dir=tmp_path)
-    assert {weight.device.type for weight in launch.train(cfg).model.parameters()} <= {"cpu", "cuda"}
+    options = {"dataset.indices": 1, "runner_type": runner_type, "resume": True}
+    for epochs in (1, 2):
+        cfg = load_config(config, options | {"train_cfg.max_epochs": epochs}, work_dir=tmp_path)
+        assert {weight.device.type for weight in launch.train(cfg).model.parameters()} == {"cpu"}
     assert "bev/TP" in launch.test(cfg, tmp_path / "model.pth")
 
 
@@ -172,6 +184,13 @@ def test_flags_scale_the_rate_and_turn_on_mixed_precision(config, tmp_path):
     assert checkpoint["model"]["precision"] == "auto"
 
 
+@pytest.mark.parametrize(("channels", "used"), [(24, "float32"), (32, "bfloat16")])
+def test_a_cpu_trains_in_float32_where_its_bfloat16_gradient_is_wrong(channels, used, config, tmp_path):
+    options = {"model.encoder.channels": channels, "model.precision": "bfloat16", "train_cfg.max_epochs": 1}
+    model = launch.train(load_config(config, options | {"dataset.indices": 1}, work_dir=tmp_path)).model
+    assert model.precision == used and all(weight.isfinite().all() for weight in model.parameters())
+
+
 def test_compile_compiles_the_networks_and_keeps_the_weights_names(config, trained, tmp_path):
     graphs = []
     torch._dynamo.register_backend(lambda graph, inputs: graphs.append(graph) or graph, name="counting")
@@ -181,13 +200,47 @@ def test_compile_compiles_the_networks_and_keeps_the_weights_names(config, train
     assert weights(tmp_path / "model.pth").keys() == weights(trained / "model.pth").keys()
 
 
-def test_mmengines_own_runner_trains_and_tests_the_config(config, tmp_path):
+def stock_runner(config, folder, **options):
     cfg = Config.fromfile(config)
-    cfg.merge_from_dict({"work_dir": str(tmp_path), "train_dataloader.dataset.indices": 2})
-    runner = Runner.from_cfg(cfg)
+    cfg.merge_from_dict({"work_dir": str(folder), "train_dataloader.dataset.indices": 2, **options})
+    return Runner.from_cfg(cfg)
+
+
+def test_mmengines_own_runner_resumes_exactly_and_shares_our_checkpoints(config, tmp_path, capsys):
+    mine = extended(config, tmp_path / "ema.py", "custom_hooks = [dict(type='EMAHook', momentum=0.1)]")
+    whole, short = tmp_path / "whole", ("--cfg-options", "train_dataloader.dataset.indices=2")
+    runner = stock_runner(mine, whole)
     runner.train()
-    assert runner.test()["bev/MODA"] == json.loads((tmp_path / "metrics.json").read_text())["bev/MODA"]
-    assert (tmp_path / "model.pth").exists()
+    assert type(runner) is Runner
+    stock_runner(mine, tmp_path / "stock", resume=True, load_from=str(whole / "epoch_1.pth")).train()
+    assert "different from" not in capsys.readouterr().out
+    run("train", mine, "--work-dir", tmp_path / "ours", "--resume", whole / "epoch_1.pth", *short)
+    for name in ("stock", "ours"):
+        resumed = weights(tmp_path / name / "model.pth")
+        torch.testing.assert_close(resumed, weights(whole / "model.pth"), rtol=0, atol=0)
+    run("test", mine, whole / "epoch_2.pth", "--work-dir", tmp_path / "scores")
+    scores = json.loads((tmp_path / "scores/metrics.json").read_text())
+    assert scores.items() <= runner.test().items() and "bev/MODA" in scores
+
+
+def test_mmengines_own_runner_refuses_another_models_weights_except_to_start_from(config, trained, tmp_path):
+    changed = {"model.encoder.channels": 24, "load_from": str(trained / "epoch_12.pth")}
+    with pytest.raises(InputError, match=r"encoder\.channels=16"):
+        stock_runner(config, tmp_path, **changed).test()
+    with pytest.raises(InputError, match="same frames"):
+        stock_runner(config, tmp_path, resume=True, load_from=changed["load_from"]).train()
+    stock_runner(config, tmp_path, **changed, **{"train_cfg.max_epochs": 1}).train()
+    assert torch.load(tmp_path / "model.pth")["model"]["encoder"]["channels"] == 24
+
+
+@pytest.mark.parametrize("command", ["test", "train --resume", "attention"])
+def test_a_command_reads_its_checkpoint_once(command, config, trained, tmp_path, monkeypatch):
+    reads, load = [], torch.load
+    monkeypatch.setattr(torch, "load", lambda path, **options: reads.append(path) or load(path, **options))
+    name, *flags = command.split()
+    options = "--cfg-options", "train_cfg.max_epochs=12", "test_dataloader.dataset.indices=1"
+    run(name, config, *flags, trained / "epoch_12.pth", "--work-dir", tmp_path, *options)
+    assert reads == [trained / "epoch_12.pth"]
 
 
 def extended(config, path, text):

@@ -18,6 +18,7 @@ from ...visualization.canvas import require_display, show
 from ...visualization.samples import draw_result
 from ..checkpoint import numbered_checkpoints, write_checkpoint
 from ..dataset_wrappers import unwrapped
+from ..resuming import named_source
 from ..running_model import averaged_weights, describe_model, detector_of
 
 RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
@@ -33,8 +34,8 @@ class OutputFilesHook(Hook):
     @master_only
     def before_train(self, runner: Runner) -> None:
         folder = Path(runner.work_dir)
-        source = runner.cfg.get("resume")
-        continues = runner.iter > 0 and (source is True or Path(source).parent.resolve() == folder.resolve())
+        source = named_source(runner.cfg.get("resume"), runner.cfg.get("load_from"))
+        continues = runner.iter > 0 and (not source or source.parent.resolve() == folder.resolve())
         earlier = [path for pattern in CHECKPOINTS for path in folder.glob(pattern)]
         if continues:  # only what came after the checkpoint is another run's
             reached = {"epoch": runner.epoch, "iter": runner.iter}

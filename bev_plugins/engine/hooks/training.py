@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.dist import all_gather_object, broadcast, get_dist_info
-from mmengine.hooks import Hook
+from mmengine.hooks import EMAHook, Hook
 from mmengine.runner import Runner
 
 from ...datasets.base import seeded
@@ -16,6 +16,7 @@ from ...errors import InputError
 from ...evaluation.detection import THRESHOLDS, choose_threshold
 from ...evaluation.samples import frame_of
 from ...frames import spread_evenly
+from ...models.precision import breaks_cpu_bfloat16, in_bfloat16
 from ...registry import DATASETS, HOOKS
 from ..checkpoint import as_plain_data
 from ..dataset_wrappers import unwrapped
@@ -30,6 +31,15 @@ class SteadyTrainingHook(Hook):
     """Makes training repeatable, and stops it when the loss diverges."""
 
     priority = "ABOVE_NORMAL"
+
+    def before_train(self, runner: Runner) -> None:
+        detector = detector_of(runner)
+        on_cpu = detector.data_preprocessor.device.type == "cpu"
+        if on_cpu and in_bfloat16(detector.precision, "cpu") and breaks_cpu_bfloat16(detector):
+            detector.precision = "float32"
+            runner.logger.warning(
+                "Training in float32: bfloat16 needs multiples of 16 channels in dilated layers."
+            )
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         """Dropout and the like depend on the step alone, so a resumed run draws what an unbroken one does."""
@@ -96,7 +106,10 @@ class ScoreThresholdHook(Hook):
             share = [frame for pair in _picks(datasets) for frame in _scored_frames(runner, *pair)]
         frames = [frame for each in all_gather_object(share) for frame in each]
         radius = min(dataset.metainfo["match_radius"] for dataset in datasets)
-        detector.chosen_threshold.fill_(choose_threshold(frames, radius))
+        threshold = choose_threshold(frames, radius)
+        averages = [hook.ema_model.module for hook in runner.hooks if isinstance(hook, EMAHook)]
+        for model in (detector, *averages):  # a checkpoint holds the averaged one
+            model.chosen_threshold.fill_(threshold)
         runner.logger.info(
             f"Score threshold {detector.score_threshold}, chosen on {len(frames)} training frames"
         )

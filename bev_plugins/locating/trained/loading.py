@@ -39,9 +39,9 @@ def load_model(path: Path | str, device: str | None = None, calibrated: bool = T
     return predictor
 
 
-def read_model(path: Path, device: str | None = None) -> Predictor:
-    """A `model.pth` with its layers as they were trained."""
-    stored = read_checkpoint(path)
+def read_model(path: Path, device: str | None = None, stored: dict[str, Any] | None = None) -> Predictor:
+    """A `model.pth` with its layers as they were trained. `stored` is its content, if already read."""
+    stored = stored or read_checkpoint(path)
     detector = build_stored(stored["model"], path)
     load_strictly(detector, stored["state_dict"], path)
     if detector.needs_threshold:

@@ -16,6 +16,7 @@ from ..precision import PRECISIONS
 from mmdet.models.detectors import BaseDetector  # isort: skip
 
 UNCHOSEN_THRESHOLD = 0.5
+USUAL_SIZES = {"cell": 0.1, "num_queries": 64}  # for "auto", where no scene has set them
 
 Rig = dict[str, Tensor]  # all that a network needs to know of the cameras and the ground
 Part = dict[str, Any]
@@ -87,7 +88,8 @@ def require_finite(*outputs: Any) -> None:
 
 def build_after(previous: Any, part: Part, **known: int) -> Any:
     """Builds `part` with the `out_channels` of the previous one as its `in_channels`."""
-    return MODELS.build(part, default_args={"in_channels": previous.out_channels, **known})
+    usual = {name: size for name, size in USUAL_SIZES.items() if part.get(name) == "auto"}
+    return MODELS.build({**part, **usual}, default_args={"in_channels": previous.out_channels, **known})
 
 
 @MODELS.register_module()
