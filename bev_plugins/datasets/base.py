@@ -28,12 +28,13 @@ class BEVDataset(BaseDataset):
             (which has placed the labels too). Without it, the cameras are the dataset's own.
 
     Args:
-        split: One of `SPLITS`.
+        split: One of `SPLITS`, or "val" for the frames that are `held_out`. The reader then sees "train".
         input_size: (H, W) that every view is fitted into.
         frames: Keeps only these frames of the split, as in "0:1000" or "0:500,800:1000:10".
         indices: Keeps only the first so many records, or the listed ones.
         cache_gb: The memory for decoded training images; by default a quarter of the machine's.
         antialias: Smooths images as it shrinks them, as Pillow does in the code of MVDet and SHOT.
+        held_out: The share at the end of each training sequence that goes to the "val" split instead.
     """
 
     SPLITS: tuple[str, ...] = ("train", "test")
@@ -49,21 +50,27 @@ class BEVDataset(BaseDataset):
         indices: int | Sequence[int] | None = None,
         cache_gb: float | None = None,
         antialias: bool = False,
+        held_out: float = 0,
     ) -> None:
         self.root = Path(data_root).expanduser()
         if not self.root.exists():
             raise InputError(f"{self.root} does not exist. Give {self.ROOT} with --data-root.")
-        if split not in self.SPLITS:
-            choices = " or ".join(map(repr, self.SPLITS))
+        if split not in (*self.SPLITS, "val"):
+            choices = " or ".join(map(repr, (*self.SPLITS, "val")))
             raise InputError(f"The dataset's split is '{split}'. Make it {choices}.")
+        if not 0 <= held_out < 1 or (split == "val" and not held_out):
+            raise InputError(f"The dataset's held_out is {held_out}. Make it a share, such as 0.1.")
         if isinstance(input_size, str) and input_size == "auto":
             raise InputError("input_size='auto' needs from_scene, and a config that load_config has read.")
         if np.shape(input_size) != (2,) or min(input_size) < 32:
             raise InputError(f"The dataset's input_size is {input_size}. Make it [H,W], each at least 32.")
-        self.split, self.input_size = split, (int(input_size[0]), int(input_size[1]))
-        self.antialias = antialias
+        self.split, self._is_val = "train" if split == "val" else split, split == "val"
+        self.input_size, self.antialias = (int(input_size[0]), int(input_size[1])), antialias
+        self.held_out = held_out if self.split == "train" else 0
         listed = ",".join(map(str, frames)) if isinstance(frames, list | tuple) else frames
-        self.frames = FrameRanges.parse(":" if listed is None else str(listed))
+        self._chosen = FrameRanges.parse(":" if listed is None else str(listed))
+        # The same frames must be held out whichever are chosen, so the reader gives them all.
+        self.frames = FrameRanges.parse(":") if self.held_out else self._chosen
         # `test_mode` stops MMEngine from swapping a frame that fails to load for a random other one.
         super().__init__(
             metainfo={"input_size": self.input_size, "antialias": antialias},
@@ -79,6 +86,30 @@ class BEVDataset(BaseDataset):
                 max(math.prod(view.camera.size) for view in self.get_data_info(0)["views"]),
                 default_budget() if cache_gb is None else int(cache_gb * 1e9),
             )
+
+    def filter_data(self) -> list[dict[str, Any]]:
+        if not self.held_out:
+            return self.data_list
+        sequences: dict[str, list[int]] = {}
+        for record in self.data_list:
+            sequences.setdefault(record["sequence"], []).append(record["frame"])
+        held = {
+            (name, frame)
+            for name, frames in sequences.items()
+            for frame in sorted(frames)[round((1 - self.held_out) * len(frames)) :]
+        }
+        records = [
+            record
+            for record in self.data_list
+            if ((record["sequence"], record["frame"]) in held) == self._is_val
+            and record["frame"] in self._chosen
+        ]
+        if not records:
+            raise InputError(
+                f"{self.root} has no frame left for {'validation' if self._is_val else 'training'}, with "
+                f"held_out={self.held_out}. Change that, or the dataset's frames."
+            )
+        return records
 
     def prepare_data(self, index: int) -> Any:
         seed = index.seed if isinstance(index, SeededIndex) else np.random.randint(2**31)

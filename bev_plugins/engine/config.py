@@ -9,16 +9,18 @@ from mmengine.utils import import_modules_from_strings
 
 from ..errors import InputError, did_you_mean
 from ..upstream import config_search
-from .config_check import RUNNER_KEYS, check_config, check_option
+from .config_check import RUNNER_KEYS, check_config, check_option, require_sections
 from .dataset_wrappers import full_keys
 from .scene_sizes import fit_to_scene, open_keys
+from .validation import add_validation
+
+PACKAGE = Path(__file__).parents[1]  # a wheel has the configs inside it, and a checkout beside it
+CONFIGS = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parent / "configs"
 
 
 def shipped_configs() -> dict[str, Path]:
-    """By name. A wheel has them inside the package, and a checkout beside it."""
-    package = Path(__file__).parents[1]
-    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.rglob("*.py")) if "_base_" not in path.parts}
+    """By name."""
+    return {path.stem: path for path in sorted(CONFIGS.rglob("*.py")) if "_base_" not in path.parts}
 
 
 def find_config(name: str | Path) -> Path:
@@ -30,6 +32,8 @@ def _shipped(name: str | Path) -> Path:
     path, shipped = Path(name), shipped_configs()
     if path.stem in shipped and str(path.parent) in (".", "configs"):
         return shipped[path.stem]
+    if path.parent.name == "_base_" and (base := CONFIGS / "_base_" / f"{path.stem}.py").is_file():
+        return base
     hint = did_you_mean(path.stem, shipped) or f" The shipped ones are {', '.join(shipped)}."
     raise InputError(f"There is no config {path}.{hint}")
 
@@ -60,6 +64,8 @@ def load_config(
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", path.stem))
     if Path(cfg.work_dir).is_file():
         raise InputError(f"{cfg.work_dir} is a file. Give a folder with --work-dir.")
+    require_sections(cfg)
+    add_validation(cfg)
     keys = open_keys(cfg)
     check_config(cfg)
     fit_to_scene(cfg, keys)

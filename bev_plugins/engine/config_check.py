@@ -18,7 +18,7 @@ from .dataset_wrappers import dataset_configs
 RUNNER_KEYS = {
     *inspect.signature(Runner).parameters,
     *("compile", "find_unused_parameters", "model_wrapper_cfg", "runner_type", "sync_bn"),
-    *("activation_checkpointing", "efficient_conv_bn_eval", "custom_imports", "from_scene"),
+    *("activation_checkpointing", "efficient_conv_bn_eval", "custom_imports", "from_scene", "validation"),
 } - {"cfg"}
 
 # The registry of the parts under a key, by how the key ends. None leaves them unchecked.
@@ -96,11 +96,14 @@ def _kind(value: Any) -> str:
     return next((name for kind, name in kinds.items() if isinstance(value, kind)), "a section")
 
 
-def check_config(cfg: Config) -> None:
-    """Checks every part's type and argument names."""
+def require_sections(cfg: Config) -> None:
     for key in ("model", "train_cfg", "train_dataloader", "test_dataloader"):
         if key not in cfg:
             raise InputError(f"{cfg.filename} has no '{key}'. Build it on a shipped config, with _base_.")
+
+
+def check_config(cfg: Config) -> None:
+    """Checks every part's type and argument names."""
     for key in sorted(RUNNER_KEYS & cfg.keys()):
         _check(cfg[key], key, None)
     for key in sorted(cfg.keys() - RUNNER_KEYS):
@@ -124,7 +127,7 @@ def _check_best_checkpoint(cfg: Config) -> None:
     readers = dataset_configs((cfg.get("val_dataloader") or {}).get("dataset", {})).values()
     if any(reader.get("split") == "test" for reader in readers):
         raise InputError(
-            "save_best would choose on test frames. Give val_dataloader held-out training frames."
+            "save_best would choose on test frames. Add '_base_/validation.py' to the config's bases."
         )
 
 

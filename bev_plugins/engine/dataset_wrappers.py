@@ -19,7 +19,7 @@ def dataset_configs(dataset: Mapping[str, Any], path: str = "dataset") -> dict[s
 def full_keys(cfg: Any, key: str) -> Iterator[str]:
     """The config's keys that a dotted option stands for. `dataset.KEY` is that of every loader's dataset."""
     if key.startswith("dataset."):
-        for loader in filter(cfg.get, LOADERS):
+        for loader in (name for name in LOADERS if (cfg.get(name) or {}).get("dataset")):
             readers = dataset_configs(cfg[loader].dataset, f"{loader}.dataset")
             yield from (path + key.removeprefix("dataset") for path in readers)
     else:

@@ -26,6 +26,7 @@ from .processes import join_process_group
 from .resuming import require_resumable, resume_source, resumed_info, saved_info
 from .running_model import describe_model, detector_of
 from .scene_sizes import fit_to_scene, open_keys
+from .validation import add_validation
 
 COMPILED_PARTS = ("backbone", "neck", "attention", "encoder", "pose_net")
 NOISE = ("Distributed training is not used", '"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
@@ -96,6 +97,7 @@ class BEVRunner(Runner):
     def from_cfg(cls, cfg: Config | dict[str, Any]) -> Runner:
         """Also for a config that `load_config` has not seen, as from MMDetection's tools."""
         cfg = deepcopy(cfg) if isinstance(cfg, Config) else Config(deepcopy(cfg))
+        add_validation(cfg)
         fit_to_scene(cfg, open_keys(cfg))
         return super().from_cfg(cfg)
 

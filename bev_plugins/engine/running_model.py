@@ -65,10 +65,7 @@ def averaged_weights(runner: Runner) -> Iterator[None]:
 
 @LOOPS.register_module()
 class PredictionLoop(TestLoop):
-    """Runs a frozen copy of the detector, and reports only the people on the ground area.
-
-    Points placed by a predicted or stand-in camera all stay, since they are also scored in other ways.
-    """
+    """Runs a frozen copy of the detector, and reports only the people on the ground area."""
 
     def run(self) -> dict[str, Any]:
         self._frozen: Any = None
@@ -83,14 +80,15 @@ class PredictionLoop(TestLoop):
                 with freezing(self._frozen):
                     self._frozen(*self._frozen.data_preprocessor(data_batch).values(), mode="tensor")
             outputs = self._frozen.test_step(data_batch)
-        for sample in outputs:
-            if "pred_camera" not in sample and self.evaluator.dataset_meta.get("camera_source") != "stand_in":
-                _confine(sample)
+        confine(outputs, self.evaluator.dataset_meta)
         self.evaluator.process(data_samples=outputs, data_batch=data_batch)
         self.runner.call_hook("after_test_iter", batch_idx=idx, data_batch=data_batch, outputs=outputs)
 
 
-def _confine(sample: BEVDataSample) -> None:
-    found = sample.pred_instances
-    found.positions, kept = sample.ground.confine(found.positions)
-    sample.pred_instances = InstanceData(**{name: values[kept] for name, values in found.items()})
+def confine(samples: Sequence[BEVDataSample], metainfo: dict[str, Any]) -> None:
+    """Points placed by a predicted or stand-in camera all stay, since they are also scored in other ways."""
+    for sample in samples:
+        if "pred_camera" not in sample and metainfo.get("camera_source") != "stand_in":
+            found = sample.pred_instances
+            found.positions, kept = sample.ground.confine(found.positions)
+            sample.pred_instances = InstanceData(**{name: values[kept] for name, values in found.items()})

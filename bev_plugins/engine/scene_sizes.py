@@ -12,7 +12,7 @@ from ..geometry import USUAL_STATURE, Camera, Ground, GroundGrid
 from ..models.detectors.base import USUAL_SIZES
 from ..registry import DATASETS
 from ..scene.scene_file import scene_path
-from .dataset_wrappers import LOADERS, dataset_configs
+from .dataset_wrappers import dataset_configs, full_keys
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
 USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, **USUAL_SIZES}
@@ -32,9 +32,7 @@ def open_keys(cfg: Config) -> list[str]:
     """The dotted keys that are set to "auto". Each is given its usual value until `fit_to_scene`."""
     if not cfg.get("from_scene"):
         return []
-    keys = ["train_cfg.max_epochs", *MODEL_KEYS]
-    for loader in filter(cfg.get, LOADERS):
-        keys += [f"{path}.input_size" for path in dataset_configs(cfg[loader].dataset, f"{loader}.dataset")]
+    keys = ["train_cfg.max_epochs", *MODEL_KEYS, *full_keys(cfg, "dataset.input_size")]
     keys = [key for key in keys if _get(cfg, key) == "auto"]
     cfg.merge_from_dict({key: USUAL[_ending(key)] for key in keys})
     return keys

@@ -63,6 +63,11 @@ class SteadyTrainingHook(Hook):
         for buffer in runner.model.buffers():
             broadcast(buffer)
 
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, Any]) -> None:
+        for name in (name for hook in runner.hooks for name in getattr(hook, "key_indicators", ())):
+            if name not in (*metrics, "auto"):
+                raise InputError(f"Validation gave no {name}. Set save_best to one of {', '.join(metrics)}.")
+
 
 @HOOKS.register_module()
 class ScoreThresholdHook(Hook):
