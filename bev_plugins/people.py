@@ -5,6 +5,7 @@ y blank. A frame with no row is unlabelled, or was not seen.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -133,6 +134,18 @@ def people_rows(people: People, labelled: Ground | None = None) -> str:
     rows = zip(names, people.positions.tolist(), people.scores.tolist(), strict=True)
     lines = "".join(f"{start},{name},{x:.3f},{y:.3f},{score:.4f}{end}" for name, (x, y), score in rows)
     return lines or f"{start},,,,{end}"
+
+
+def written_row(line: bytes) -> tuple[int, list[tuple[int, float, float, float]]] | None:
+    """A line's frame, and its person's id, x, y and score if it has one.
+
+    None unless it is whole and just as `people_rows` writes it, since only then can more rows be added.
+    """
+    with suppress(ValueError):
+        frame, _, track, x, y, score = line.strip().split(b",")
+        if line.endswith(b"\n") and b"\0" not in line:
+            return int(frame), [(int(track or -1), float(x), float(y), float(score))] if x else []
+    return None
 
 
 def _lengths(table: Table, names: Sequence[str]) -> np.ndarray:

@@ -143,8 +143,7 @@ class Prediction:
         after = math.floor(remains.after * (self.scene.fps / record.fps))
         results = inferencer.stream(frames, rate, after=after, unseen=True, tracker=tracker)
         if self._settings.live and (first := next(results, None)) is not None:
-            yield self._gap(record, remains, first)
-            yield replace(first, events=tuple(each._replace(time=first.time) for each in first.events))
+            yield from (self._gap(record, remains, first), first)
         yield from results
 
     def _catch_up(self, state: dict[str, np.ndarray], after: int) -> None:

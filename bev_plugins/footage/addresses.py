@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from http.client import HTTPException, responses
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.error import HTTPError, URLError
 
 import av
@@ -149,14 +149,14 @@ def _connect(address: Address, live: bool) -> InputContainer:
     return open_stream(address.url, "r", container_options=options, **arguments)
 
 
-def _open_web_stream(*given: Any, **named: Any) -> InputContainer:
+def _open_web_stream(url: str, mode: Literal["r"], **arguments: Any) -> InputContainer:
     """FFmpeg reads multipart JPEG only if each part has its headers. Read as bare JPEGs, they need none."""
     with suppress(av.InvalidDataError):
-        container = av.open(*given, **named)
+        container = av.open(url, mode, **arguments)
         if container.format.name != "mpjpeg" or video_stream(container).width:
             return container
         container.close()
-    container = av.open(*given, "mjpeg", **named)
+    container = av.open(url, mode, "mjpeg", **arguments)
     if not video_stream(container).width:
         container.close()
         raise OSError(0, "it gives no video")

@@ -140,11 +140,12 @@ def watch(
     An outage takes seconds to notice. Its first unseen instant is dated back to follow the last seen one.
     """
     changes, last, durations = Changes(BRIEF), _last(frames), Durations(1 / fps)
-    due, next_unseen = round(clock.earliest * fps), 0.0
+    first = due = max(round(clock.earliest * fps), int(clock.now() * fps))
+    next_unseen = 0.0
     last_seen: int | None = None  # the frame of the instant before, unless it was unseen
 
     def seconds(moment: float) -> float:
-        return min(max(clock.seconds(moment), clock.earliest), now)
+        return min(max(clock.seconds(moment), first / fps), now)
 
     def is_wanted(frame: int) -> bool:
         return frames is None or frame in frames
@@ -154,10 +155,11 @@ def watch(
         if is_wanted(frame):
             for feed in feeds:
                 feed.look(changes, seconds)
-            paces = [feed.arrival.interval for feed in feeds if feed.arrival and not feed.refusal]
-            fastest = min(paces, default=0.0)
+            usable = [feed.arrival for feed in feeds if feed.arrival and not feed.refusal]
+            fastest = min((each.interval for each in usable), default=0.0)
             images = _pictures(feeds, fastest, changes, now)
-            if images or (unseen and not paces and now >= next_unseen):
+            is_blind = all(each.late < time.monotonic() for each in usable)
+            if images or (unseen and is_blind and now >= next_unseen):
                 if images:  # cameras that are out of step give no more instants than the fastest has pictures
                     due = frame + max(step, int(0.9 * fastest * fps))
                 elif last_seen is not None:

@@ -46,7 +46,8 @@ class Arrival(NamedTuple):
     frame: av.VideoFrame
     time: float
     interval: float  # the usual one between its pictures, or 0 at first
-    overdue: float  # when the camera is lost, unless another has come
+    late: float  # when it no longer counts as a view of the site, unless another has come
+    overdue: float  # and when the camera is lost
 
 
 class Outage(NamedTuple):
@@ -122,9 +123,9 @@ class Watcher(threading.Thread):
             if last is not None:
                 self._intervals.append(now - last)
             interval = median(self._intervals or [0.0])
-            is_regular = len(self._intervals) == INTERVALS and not may_stall
-            patience = max(LOST_AFTER if is_regular else STALL, 3 * interval)
-            self._newest, self._problem = Arrival(frame, now, interval, now + patience), ""
+            late = now + max(LOST_AFTER if len(self._intervals) == INTERVALS else STALL, 3 * interval)
+            overdue = max(late, now + STALL * may_stall)
+            self._newest, self._problem = Arrival(frame, now, interval, late, overdue), ""
         return now
 
     def _outage(self, now: float) -> Outage | None:

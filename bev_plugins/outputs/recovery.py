@@ -19,7 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..errors import InputError
 from ..files import replacing, size_of
 from ..footage.instant import Durations
-from ..people import People
+from ..people import People, written_row
 from .camera_events import EVENTS, EventHistory
 from .folder import PEOPLE, START_AGAIN, PredictionFolder
 from .record import Record
@@ -132,9 +132,9 @@ class Remains:
             if b"\0" in line or not line.endswith(b"\n"):
                 return
             yield None, (end := file.tell())
-            frame, rows = -1, list[list[float]]()
+            frame, rows = -1, list[tuple[float, ...]]()
             for line in file:
-                row = _parse(line)
+                row = written_row(line)
                 if row is None or row[0] < frame:
                     if b"\0" in line or end + len(line) == size:
                         break
@@ -147,18 +147,9 @@ class Remains:
             if frame >= 0:
                 yield self._people(frame, rows), end
 
-    def _people(self, frame: int, rows: list[list[float]]) -> People:
+    def _people(self, frame: int, rows: list[tuple[float, ...]]) -> People:
         table = np.reshape(rows, (-1, 4))
         return People(table[:, 1:3], table[:, 3], table[:, 0].astype(np.int64), frame, frame / self._fps)
-
-
-def _parse(line: bytes) -> tuple[int, list[list[float]]] | None:
-    """A row's frame, and its person's id, x, y and score if it has one. None if it is not a whole row."""
-    with suppress(ValueError):
-        frame, _, track, x, y, score = line.strip().split(b",")
-        if line.endswith(b"\n") and b"\0" not in line:
-            return int(frame), [[int(track or -1), float(x), float(y), float(score)]] if x else []
-    return None
 
 
 def _read_from(path: Path, start: int) -> bytes:

@@ -42,7 +42,7 @@ def test_a_late_camera_joins_and_outlives_an_outage_and_a_new_size(
     assert joined.to_dict() == known.to_dict()
 
     served.stop()
-    run.showing()
+    run.until(lambda _: run.words("a").count("lost") > 1)
     served.start()
     run.showing("a")
     served.show([picture(77)] * 5, (96, 128))
@@ -140,6 +140,19 @@ def test_other_cameras_keep_in_step_with_hls(encrypted, tmp_path, stack, camera)
     assert len({run.until(are_in_step).frame for _ in range(10)}) == 10
 
 
+def test_a_playlist_that_stalls_leaves_the_site_unseen_before_it_is_lost(
+    tmp_path, stack, camera, monkeypatch
+):
+    monkeypatch.setattr(stream, "STALL", PATIENCE)
+    served = camera("hls")
+    run = Run(stack, tmp_path, {"a": served.url})
+    for _ in range(2 * stream.INTERVALS):
+        run.showing("a")
+    served.hung = True
+    run.showing()
+    assert not run.words("a")
+
+
 def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, monkeypatch):
     served = camera("hls")
     served.hung = True
@@ -171,6 +184,14 @@ def test_a_run_that_carries_on_counts_on_even_if_the_clock_is_behind(tmp_path, c
         before, instant = datetime.now(UTC), next(footage.instants(after=500))
         assert least <= instant.frame < least + 25 * PATIENCE and footage.start == start
         assert before - timedelta(seconds=0.1) < instant.clock < datetime.now(UTC) + timedelta(seconds=0.1)
+
+
+def test_a_camera_that_is_down_at_a_restart_is_lost_from_then(tmp_path, camera):
+    (served := camera()).stop()
+    footage = read_scene(scene_of(tmp_path, {"a": served.url}), lenient=True).footage
+    footage.start = datetime.now(UTC) - timedelta(hours=1)
+    (lost,) = next(footage.instants(after=500, unseen=True)).events
+    assert lost.event == "lost" and lost.time >= 3600
 
 
 def test_a_live_scene_stops_after_the_frames_asked_for_each_time(tmp_path, camera):
