@@ -32,6 +32,8 @@ class SiteHealth:
 
     def look(self, instant: Instant) -> None:
         self._latest = instant
+        for name in instant.cameras.keys() & self.cameras.keys():  # it joined late, and had a stand-in
+            self.cameras[name].camera = self.cameras[name].camera and instant.cameras[name]
         self._looked = [
             name
             for name, camera in self.cameras.items()

@@ -228,6 +228,15 @@ def test_a_knock_is_remembered_until_the_camera_is_put_back_or_calibrated_again(
     assert not events(first, knocked(20)), "a stream that was not restored starts afresh"
 
 
+def test_a_late_camera_s_knock_is_remembered_under_its_own_calibration():
+    stand_in = replace(CAMERAS[0], cam2img=CAMERAS[0].cam2img + 24 * np.eye(3, k=2))
+    first, again = (MonitoredLocator(Oracle(cameras=[each])) for each in (stand_in, CAMERAS[0]))
+    knocked = spoilt(footage(10, cameras=1), shifted(0.1), "C1", 4)
+    assert "C1 moved" in events(first, (replace(each, cameras={"C1": CAMERAS[0]}) for each in knocked))
+    again.restore(first.state())
+    assert again.health.left_out == {"C1"}
+
+
 @pytest.mark.parametrize("clip", ["room/room.mp4", "pets09-s2l2/view1.mp4", "terrace-video/C1.mp4"])
 def test_real_footage_raises_no_alarm(reference, clip):
     with av.open(reference / clip) as video:
