@@ -1,5 +1,6 @@
 from .base import BEVDataset, SeededSampler
 from .cityuhk import CityUHKDataset
+from .gmvd import GMVDDataset
 from .mot import MOTDataset
 from .multiview import MultiviewDataset, MultiviewXDataset, RenderedDataset, TerraceDataset, WildtrackDataset
 from .scene import SceneDataset

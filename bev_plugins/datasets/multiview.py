@@ -3,7 +3,7 @@
 import json
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -58,12 +58,15 @@ class PositionCode:
         return np.column_stack([columns, rows]) * self.step + self.origin
 
 
-def read_annotations(path: Path, code: PositionCode, num_cameras: int) -> dict[str, np.ndarray]:
+def read_annotations(
+    path: Path, code: PositionCode, num_cameras: int, tidy: Callable[[list[Any]], list[Any]] = list
+) -> dict[str, np.ndarray]:
     """`positions` (N, 2), `ids` (N,) and `boxes` (N, V, 4) of the people whom some camera sees."""
     try:
         people = json.loads(read_text(path))
         if not isinstance(people, list):
             raise TypeError("not a list of people")
+        people = tidy(people)
         ids = np.array([int(person["personID"]) for person in people], dtype=np.int64)
         codes = np.array([int(person["positionID"]) for person in people], dtype=np.int64)
         boxes = np.full((len(people), num_cameras, 4), np.nan)
@@ -98,6 +101,59 @@ class Site:
     first_test_frame: int
 
 
+def read_records(
+    root: Path,
+    site: Site,
+    choose: Callable[[list[int]], list[int]],
+    tidy: Callable[[list[Any]], list[Any]] = list,
+) -> list[dict[str, Any]]:
+    """Of the frames to `choose` from those with images and labels. `tidy` gets each file's people first."""
+    labels = numbered_files(root / "annotations_positions", [".json"])
+    folders = [root / "Image_subsets" / f"C{k + 1}" for k in range(len(site.cameras))]
+    images = [numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
+    present = sorted(labels.keys() & set().union(*images))
+    if len(present) < len(labels):
+        print_log(f"{root} has images for {len(present)} of {len(labels)} labelled frames.", "current")
+    frames = choose(present)
+    for folder, files in zip(folders, images, strict=True):
+        if missing := [frame for frame in frames if frame not in files]:
+            raise InputError(
+                f"{folder} has no image of frame {missing[0]}, which other cameras have "
+                f"({len(missing)} missing). Copy it in, or remove that frame's label file."
+            )
+    views = tuple(map(View.of, site.cameras))
+    return [
+        {
+            "sequence": site.name,
+            "frame": frame,
+            "time": frame / site.fps,
+            "ground": site.ground,
+            "views": views,
+            "image_paths": tuple(str(files[frame]) for files in images),
+            "people": read_annotations(labels[frame], site.position_code, len(views), tidy),
+        }
+        for frame in frames
+    ]
+
+
+def opencv_cameras(
+    root: Path, names: Sequence[str], intrinsics: str, unit: float, size: tuple[int, int] = (1080, 1920)
+) -> list[Camera]:
+    folder = root / "calibrations"
+    if not (folder / intrinsics).is_dir():
+        raise InputError(f"{folder / intrinsics} is missing. Check that --data-root suits the config.")
+    return [
+        read_opencv_camera(
+            name,
+            size,
+            folder / intrinsics / f"intr_{name}.xml",
+            folder / "extrinsic" / f"extr_{name}.xml",
+            unit,
+        )
+        for name in names
+    ]
+
+
 class MultiviewDataset(BEVDataset, ABC):
     """`Image_subsets/C<k>/<frame>.<ext>` and `annotations_positions/<frame>.json`, with any padding.
 
@@ -125,39 +181,15 @@ class MultiviewDataset(BEVDataset, ABC):
         return True
 
     def load_data_list(self) -> list[dict[str, Any]]:
-        labels = numbered_files(self.root / "annotations_positions", [".json"])
+        numbered_files(self.root / "annotations_positions", [])  # a wrong folder is the likeliest fault
         site = self.read_site()
         lattice = Lattice(site.position_code.origin, round_down=self.round_down)
         self._metainfo.update(lattice=lattice, match_radius=0.5, identity_step=self.IDENTITY_STEP)
-        folders = [self.root / "Image_subsets" / f"C{k + 1}" for k in range(len(site.cameras))]
-        images = [numbered_files(folder, IMAGE_SUFFIXES) for folder in folders]
-        present = sorted(labels.keys() & set().union(*images))
-        if len(present) < len(labels):
-            print_log(
-                f"{self.root} has images for {len(present)} of {len(labels)} labelled frames.", "current"
-            )
-        frames = [frame for frame in self._split(present, site) if frame in self.frames]
-        if not frames:
+        records = read_records(
+            self.root, site, lambda frames: [n for n in self._split(frames, site) if n in self.frames]
+        )
+        if not records:
             raise InputError(f"{self.root} has no {self.split} frame with images and labels. Copy some in.")
-        for folder, files in zip(folders, images, strict=True):
-            if missing := [frame for frame in frames if frame not in files]:
-                raise InputError(
-                    f"{folder} has no image of frame {missing[0]}, which other cameras have "
-                    f"({len(missing)} missing). Copy it in, or remove that frame's label file."
-                )
-        views = tuple(map(View.of, site.cameras))
-        records = [
-            {
-                "sequence": site.name,
-                "frame": frame,
-                "time": frame / site.fps,
-                "ground": site.ground,
-                "views": views,
-                "image_paths": tuple(str(files[frame]) for files in images),
-                "people": read_annotations(labels[frame], site.position_code, len(views)),
-            }
-            for frame in frames
-        ]
         return records if self.half is None else keep_half(records, self.half)
 
     def _split(self, frames: list[int], site: Site) -> list[int]:
@@ -174,21 +206,6 @@ class MultiviewDataset(BEVDataset, ABC):
             )
         return test if self.split == "test" else [frame for frame in frames if frame < first_test]
 
-    def _opencv_cameras(self, names: Sequence[str], intrinsics: str, unit: float) -> list[Camera]:
-        folder = self.root / "calibrations"
-        if not (folder / intrinsics).is_dir():
-            raise InputError(f"{folder / intrinsics} is missing. Check that --data-root suits the config.")
-        return [
-            read_opencv_camera(
-                name,
-                (1080, 1920),
-                folder / intrinsics / f"intr_{name}.xml",
-                folder / "extrinsic" / f"extr_{name}.xml",
-                unit,
-            )
-            for name in names
-        ]
-
 
 @DATASETS.register_module()
 class WildtrackDataset(MultiviewDataset):
@@ -196,7 +213,7 @@ class WildtrackDataset(MultiviewDataset):
 
     def read_site(self) -> Site:
         names = ["CVLab1", "CVLab2", "CVLab3", "CVLab4", "IDIAP1", "IDIAP2", "IDIAP3"]
-        cameras = self._opencv_cameras(names, "intrinsic_zero", unit=0.01)
+        cameras = opencv_cameras(self.root, names, "intrinsic_zero", unit=0.01)
         code = PositionCode((-3.0, -9.0), 0.025, (1440, 480))
         return Site("Wildtrack", cameras, Ground((-3.0, 9.0), (-9.0, 27.0)), code, 10, 1800)
 
@@ -207,7 +224,7 @@ class MultiviewXDataset(MultiviewDataset):
 
     def read_site(self) -> Site:
         ground = Ground((0.0, 25.0), (0.0, 16.0))
-        cameras = self._opencv_cameras([f"Camera{k}" for k in range(1, 7)], "intrinsic", unit=1.0)
+        cameras = opencv_cameras(self.root, [f"Camera{k}" for k in range(1, 7)], "intrinsic", unit=1.0)
         cameras = [camera.with_positive_depth(ground.centre) for camera in cameras]
         return Site("MultiviewX", cameras, ground, PositionCode((0.0, 0.0), 0.025, (640, 1000)), 2, 360)
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine import Config
+from mmengine.logging import print_log
 
 from ..datasets.multiview import MultiviewDataset
 from ..errors import InputError
@@ -19,7 +20,7 @@ from ..files import replacing
 from ..geometry import Camera, Ground
 from ..models.weights import read_weights_file
 from ..registry import DATASETS, MODELS
-from .dataset_wrappers import first_dataset_config, full_keys
+from .dataset_wrappers import first_dataset_config, full_keys, option_at
 
 FORMAT_VERSION = 1
 # Model options that leave the meaning of the weights alone.
@@ -33,7 +34,7 @@ FREE_OPTIONS = {
 # Options that testing and resuming take from the weights' file, whatever the config file says.
 KEPT_OPTIONS = (
     *("model.attention.gate", "model.view_transformer.warp"),
-    *("model.head.place_in_cell", "dataset.antialias"),
+    *("model.head.place_in_cell", "dataset.antialias", "dataset.input_size"),
 )
 
 
@@ -111,11 +112,14 @@ def as_plain_data(value: Any) -> Any:
 def with_kept_options(cfg: Config, checkpoint: Mapping[str, Any]) -> Config:
     """A copy with the checkpoint's `KEPT_OPTIONS`, except those that were given beside the config file.
 
+    What the config leaves to the scene stays as it was trained, whichever scene this is.
     The authors' weights also get the authors' precision and rounding, and so their scores.
     """
     trained, configured = _trained_and_configured(checkpoint, cfg)
     shared = set(KEPT_OPTIONS) & trained.keys() & configured.keys()
     kept = {key: trained[key] for key in shared if trained[key] != configured[key]}
+    for key in cfg.get("auto_options", ()):
+        kept[key] = option_at(checkpoint, "input_size" if key.endswith("input_size") else key)
     if "converted_from" in checkpoint:
         kept["model.precision"] = "float32"
         if issubclass(DATASETS.get(first_dataset_config(cfg.test_dataloader)["type"]), MultiviewDataset):
@@ -123,7 +127,9 @@ def with_kept_options(cfg: Config, checkpoint: Mapping[str, Any]) -> Config:
     cfg = deepcopy(cfg)
     for key, value in kept.items():
         for full_key in set(full_keys(cfg, key)) - set(cfg.get("given_options", ())):
-            cfg.merge_from_dict({full_key: value})
+            if value is not None and value != as_plain_data(option_at(cfg, full_key)):
+                print_log(f"The checkpoint sets {full_key}={value}.", "current")
+                cfg.merge_from_dict({full_key: value})
     return cfg
 
 

@@ -10,7 +10,7 @@ from mmengine.utils import import_modules_from_strings
 from ..errors import InputError, did_you_mean
 from ..upstream import config_search
 from .config_check import RUNNER_KEYS, check_config, check_option, require_sections
-from .dataset_wrappers import full_keys
+from .dataset_wrappers import full_keys, option_at
 from .scene_sizes import fit_to_scene, open_keys
 from .validation import add_validation
 
@@ -49,6 +49,11 @@ def load_config(
     cfg = _read(path)
     options = dict(options or {})
     if data_root is not None:
+        if len({option_at(cfg, key) for key in full_keys(cfg, "dataset.data_root") if "train_" in key}) > 1:
+            raise InputError(
+                f"{path} trains on several folders, which --data-root would replace with one. Name each in "
+                "--cfg-options, as train_dataloader.dataset.datasets.0.data_root=DIR."
+            )
         options["dataset.data_root"] = str(data_root)
     cfg.given_options = []
     for key, value in options.items():
@@ -66,7 +71,7 @@ def load_config(
         raise InputError(f"{cfg.work_dir} is a file. Give a folder with --work-dir.")
     require_sections(cfg)
     add_validation(cfg)
-    keys = open_keys(cfg)
+    cfg.auto_options = keys = open_keys(cfg)
     check_config(cfg)
     fit_to_scene(cfg, keys)
     return cfg

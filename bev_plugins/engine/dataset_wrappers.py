@@ -1,6 +1,7 @@
 """The datasets inside wrappers such as ConcatDataset, in a config or once built."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import Any
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
@@ -24,6 +25,15 @@ def full_keys(cfg: Any, key: str) -> Iterator[str]:
             yield from (path + key.removeprefix("dataset") for path in readers)
     else:
         yield key
+
+
+def option_at(cfg: Any, key: str) -> Any:
+    """The value of a dotted key, or None."""
+
+    def inside(node: Any, name: str) -> Any:
+        return node[int(name)] if isinstance(node, list) else node and node.get(name)
+
+    return reduce(inside, key.split("."), cfg)
 
 
 def first_dataset_config(loader: Mapping[str, Any]) -> dict[str, Any]:

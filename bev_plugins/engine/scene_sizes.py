@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..geometry import USUAL_STATURE, Camera, Ground, GroundGrid
 from ..models.detectors.base import USUAL_SIZES
 from ..registry import DATASETS
 from ..scene.scene_file import scene_path
-from .dataset_wrappers import dataset_configs, full_keys
+from .dataset_wrappers import dataset_configs, full_keys, option_at
 
 # By how a key ends: its value for an ordinary scene, which also stands in while there is none.
 USUAL: dict[str, Any] = {"input_size": (544, 960), "max_epochs": 10, **USUAL_SIZES}
@@ -33,7 +32,7 @@ def open_keys(cfg: Config) -> list[str]:
     if not cfg.get("from_scene"):
         return []
     keys = ["train_cfg.max_epochs", *MODEL_KEYS, *full_keys(cfg, "dataset.input_size")]
-    keys = [key for key in keys if _get(cfg, key) == "auto"]
+    keys = [key for key in keys if option_at(cfg, key) == "auto"]
     cfg.merge_from_dict({key: USUAL[_ending(key)] for key in keys})
     return keys
 
@@ -87,10 +86,3 @@ def _round_up(value: Any, step: int) -> int:
 
 def _ending(key: str) -> str:
     return key.rpartition(".")[2]
-
-
-def _get(cfg: Config, key: str) -> Any:
-    def inside(node: Any, name: str) -> Any:
-        return node[int(name)] if isinstance(node, list) else node and node.get(name)
-
-    return reduce(inside, key.split("."), cfg)

@@ -96,6 +96,16 @@ def detection_scores(frames: Iterable[tuple[Any, ...]], radius: float) -> dict[s
     }
 
 
+def mean_scores(groups: Iterable[Iterable[Frame]], radius: float) -> dict[str, float | None]:
+    """The groups' summed counts, and each rate's mean over the groups in which it is defined."""
+    each = [detection_scores(frames, radius) for frames in groups]
+    values = {name: [value for scores in each if (value := scores[name]) is not None] for name in each[0]}
+    return {
+        name: sum(found) if name in ("TP", "FP", "FN") else sum(found) / len(found) if found else None
+        for name, found in values.items()
+    }
+
+
 def error_counts(frames: Sequence[tuple[Frame, np.ndarray]], radius: float) -> np.ndarray:
     """Misses plus false alarms at each of `THRESHOLDS`, over frames and their detections' (M,) scores."""
     errors = np.zeros(len(THRESHOLDS))

@@ -11,10 +11,11 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
+from ..errors import InputError
 from ..files import replacing
 from ..geometry import bev_window
 from ..registry import METRICS
-from .detection import Frame, detection_scores
+from .detection import Frame, mean_scores
 from .result_files import FrameRows, file_stem, write_mot_rows, write_positions
 from .samples import frame_of, ground_placements
 from .social import is_pitched
@@ -66,13 +67,20 @@ class GroundMetric(FrameMetric):
     Args:
         radius: The farthest match, in metres; by default the dataset's.
         result_dir: Where the result files go; by default the work folder.
+        by_sequence: Gives the mean of the sequences' rates, as GMVD does, instead of pooling their counts.
     """
 
     def __init__(
-        self, radius: float | None = None, result_dir: str | None = None, prefix: str = "bev"
+        self,
+        radius: float | None = None,
+        result_dir: str | None = None,
+        prefix: str = "bev",
+        by_sequence: bool = False,
     ) -> None:
+        if radius is not None and not radius > 0:
+            raise InputError(f"GroundMetric's radius is {radius}. Make it positive, in metres.")
         super().__init__(prefix)
-        self.radius, self.result_dir = radius, result_dir
+        self.radius, self.result_dir, self.by_sequence = radius, result_dir, by_sequence
 
     def keep(self, sample: Record) -> Record:
         found, area_only = sample["pred_instances"], self.dataset_meta.get("area_only", False)
@@ -93,18 +101,19 @@ class GroundMetric(FrameMetric):
             record["by_suffix"] = {suffix: Frame(*frame) for suffix, frame in record["by_suffix"].items()}
         if self.result_dir:
             self._write_files(Path(self.result_dir), records)
-        frames: dict[str, list[Frame]] = {}
+        frames: dict[str, dict[str, list[Frame]]] = {}
         for record in records:
             for suffix, frame in record["by_suffix"].items():
                 if lattice:
                     people, found = lattice.to_steps(frame.people), lattice.to_steps(frame.detections)
                     frame = frame._replace(people=people, detections=found)
-                frames.setdefault(suffix, []).append(frame)
+                group = record["sequence"] if self.by_sequence else ""
+                frames.setdefault(suffix, {}).setdefault(group, []).append(frame)
         scores = {
             name + suffix: value
             for suffix in frames
-            for name, value in detection_scores(
-                frames[suffix], radius / lattice.step if lattice else radius
+            for name, value in mean_scores(
+                frames[suffix].values(), radius / lattice.step if lattice else radius
             ).items()
             if value is not None
         }

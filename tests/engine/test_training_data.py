@@ -13,7 +13,7 @@ from bev_plugins.engine.launch import train
 from bev_plugins.geometry import Ground
 from bev_plugins.synthetic import ring_rig, walk
 from tests.helpers import run, weights
-from tests.sites import write_scene
+from tests.sites import write_scene, write_site
 
 GROUND = Ground((-1.0, 5.0), (2.0, 7.0))
 JOINED = """
@@ -26,9 +26,11 @@ del steps, site, sites
 
 
 def noise_renderer(rig_seed):
-    images = np.random.default_rng(rig_seed).integers(0, 256, (3, 48, 80, 3), np.uint8)
+    """Each seed has a ground of another size, and other cameras."""
+    ground, count = Ground((-1.0, 5.0 + rig_seed), GROUND.y), 3 - rig_seed
+    images = np.random.default_rng(rig_seed).integers(0, 256, (count, 48, 80, 3), np.uint8)
     return SimpleNamespace(
-        cameras=ring_rig(GROUND, 3, (48, 80), rig_seed), ground=GROUND, render=lambda _: images
+        cameras=ring_rig(ground, count, (48, 80), rig_seed), ground=ground, render=lambda _: images
     )
 
 
@@ -55,6 +57,38 @@ def test_two_sites_train_one_model_and_resume_exactly(config, tmp_path, refusal)
     run("train", joined, "--work-dir", resumed, "--resume", whole / "epoch_1.pth")
     torch.testing.assert_close(weights(resumed / "model.pth"), stored["state_dict"], rtol=0, atol=0)
     assert "each on its own" in refusal("test", joined, whole / "model.pth", "--work-dir", whole)
+
+
+def test_sites_of_different_sizes_share_batches_and_a_validation(config, tmp_path, refusal):
+    joined, mine = joined_config(config, tmp_path, (0, 1)), tmp_path / "mine.py"
+    mine.write_text(f"_base_ = [{str(joined)!r}, '_base_/validation.py']")
+    options = "train_dataloader.batch_size=2", "val_dataloader.batch_size=2", "validation.held_out=0.5"
+    command = "train", mine, "--work-dir", tmp_path, "--cfg-options", *options
+    run(*command)
+    assert torch.load(tmp_path / "epoch_2.pth")["meta"]["iter"] == 2
+    last = json.loads(next(tmp_path.glob("*/vis_data/scalars.json")).read_text().splitlines()[-1])
+    assert last["bev/TP"] + last["bev/FN"] == 6
+    assert "several folders" in refusal(*command, "--data-root", tmp_path / "site0")
+    assert "same input_size" in refusal(*command, "train_dataloader.dataset.datasets.0.input_size=[32,64]")
+
+
+def test_another_dataset_is_tested_at_the_size_that_the_model_was_trained_at(config, trained, tmp_path):
+    site = write_site(tmp_path / "site", cameras=2, frames=4, size=(48, 80), video=False)
+    other = tmp_path / "other.py"
+    other.write_text(f"""
+_base_ = {str(config)!r}
+from_scene = dict(samples=10)
+model = dict(view_transformer=dict(cell="auto"))
+train_dataloader = test_dataloader = dict(dataset=dict(type="SceneDataset", input_size="auto"))
+""")
+    run("test", other, trained / "model.pth", "--data-root", site.path, "--work-dir", tmp_path / "scene")
+    loaders = "train_dataloader = test_dataloader = dict(dataset=dict(input_size=(64, 64)))"
+    other.write_text(f"_base_ = {str(config)!r}\n{loaders}")
+    run("test", other, trained / "model.pth", "--work-dir", tmp_path / "benchmark")
+    for name in ("scene", "benchmark"):
+        used = load_config(next((tmp_path / name).glob("*/config.py")))
+        assert (*used.test_dataloader.dataset.input_size, used.model.view_transformer.cell) == (96, 160, 0.2)
+        assert "bev/MODA" in json.loads((tmp_path / name / "metrics.json").read_text())
 
 
 def test_two_recordings_of_one_site_keep_its_cameras(config, tmp_path):

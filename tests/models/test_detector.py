@@ -6,6 +6,7 @@ import torch
 
 from bev_plugins.engine.config import load_config
 from bev_plugins.errors import InputError
+from bev_plugins.geometry import Ground
 from bev_plugins.models import ViewPreprocessor, precision
 from bev_plugins.registry import MODELS
 from tests.helpers import random_batch
@@ -49,6 +50,21 @@ def test_the_fast_model_takes_any_number_of_cameras_in_any_order():
     alone = heatmaps(model, {"inputs": [batch["inputs"][2].flip(0)], "data_samples": [sample]})
     np.testing.assert_allclose(alone[0], together[2], rtol=1e-5)
     assert not np.allclose(together[1], together[2], rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["booster_shot_fast_terrace", "booster_shot_terrace"])
+def test_a_batch_of_different_grounds_gives_the_mean_of_its_samples_gradients(name):
+    model, batch = build(name, precision="float32"), random_batch([4, 4], [1, 2], size=(32, 48))
+    batch["data_samples"][1].set_metainfo({"ground": Ground((-2.0, 3.0), (2.0, 6.0))})
+
+    def gradient(chosen):
+        part = model.data_preprocessor({key: values[chosen] for key, values in batch.items()})
+        return torch.autograd.grad(
+            sum(model(**part, mode="loss").values()), model.backbone.layer1[0].bn2.bias
+        )[0]
+
+    torch.testing.assert_close(gradient(slice(2)), (gradient(slice(1)) + gradient(slice(1, 2))) / 2)
+    assert [sample.pred_heatmap.shape for sample in model.eval().test_step(batch)] == [(30, 40), (40, 50)]
 
 
 def test_the_published_model_names_a_wrong_number_of_cameras():

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...registry import MODELS
+from ...structures import BEVDataSample
 from ..precision import PRECISIONS
 
 from mmdet.models.detectors import BaseDetector  # isort: skip
@@ -58,6 +59,19 @@ class BEVDetector(BaseDetector):
         for part in self.modules():
             if isinstance(part, BaseModule) and part.init_cfg and not part.is_init:
                 part.init_weights()
+
+    def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
+        """Samples that cannot share a batch run in turn. Their losses are averaged, and tensors listed."""
+        if len(data_samples or ()) < 2 or self.can_batch(data_samples):
+            return super().forward(inputs, data_samples, mode)
+        stacks = inputs.split([len(sample.views) for sample in data_samples])
+        results = [self(views, [sample], mode) for views, sample in zip(stacks, data_samples, strict=True)]
+        if mode == "loss":
+            return {name: sum(each[name] for each in results) / len(results) for name in results[0]}
+        return [output for each in results for output in each]
+
+    def can_batch(self, samples: Sequence[BEVDataSample]) -> bool:
+        return True
 
     @contextmanager
     def candidates_above(self, threshold: float) -> Iterator[None]:
@@ -115,6 +129,8 @@ class ViewPreprocessor(BaseDataPreprocessor):
 
     def forward(self, data: dict[str, Any], training: bool = False) -> dict[str, Any]:
         stacks = [views.to(self.device, non_blocking=True) for views in data["inputs"]]
+        if len({views.shape[1:] for views in stacks}) > 1:
+            raise InputError("A batch has images of several sizes. Give every dataset the same input_size.")
         return {"inputs": self.normalise(torch.cat(stacks)), "data_samples": data["data_samples"]}
 
     def normalise(self, images: Tensor) -> Tensor:

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...errors import InputError
 from ...geometry import GroundGrid
 from ...registry import MODELS
 from ...structures import BEVDataSample
@@ -60,10 +59,11 @@ class DenseBEVDetector(BEVDetector):
         with network_precision(self.precision, inputs.device):
             return self.neck(self.backbone(inputs))
 
+    def can_batch(self, samples: Sequence[BEVDataSample]) -> bool:
+        return len({grid.shape for grid in self._grids(samples)}) == 1
+
     def rig(self, samples: Sequence[BEVDataSample], size: tuple[int, int], device: torch.device) -> Rig:
         """For features of `size` (h, w). Each tensor has a row for each view."""
-        if len({grid.shape for grid in self._grids(samples)}) > 1:
-            raise InputError("A batch has ground areas of different sizes. Set its batch_size to 1.")
         located = [
             self.view_transformer.locate(
                 tuple(view.resized(size) for view in each.views), each.ground, device
