@@ -24,6 +24,11 @@ GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 or 1.200: a decimal
 UNIT = re.compile(r"[(\[](.*)[)\]]|/(.*)|[ _]([cm]?m)$")  # x (m), x [m], x/m, x_m
 # A spreadsheet's errors start no comment: #N/A, #DIV/0!, #NAME?, and their like in other languages.
 COMMENT = re.compile(r"((^|(?<![^\W\d])\s)#(?!(N/[AD]|NV|[¡¿]?[A-ZÀ-Я/0]+[!?])\s*([,;|\s]|$))|\s#\s).*")
+# Words of a title or a remark, which no column's name has.
+PROSE = re.compile(
+    r"\b(the|this|these|my|our|by|for|with|and|is|are|truth|report|output|experiment|export(ed)?|generated"
+    r"|created|results|labels|annotations|detections|predictions|positions|tracks|trajectories|points|pairs)\b"
+)
 BLOCK = 200  # rows held as Python strings at a time
 
 
@@ -258,16 +263,23 @@ def _refuse_other_headers(
         names_some, count = len(set(found) - {None}) > 1, len(_filled(_split(line, delimiter)))
         if is_comment:
             may_be_header = len(found) == width if names_some else delimiter != " " and count == width > 0
-        elif delimiter == " ":  # a name may be several words
+        elif delimiter == " ":
             may_be_header = names_some or width in (count, len(re.split(r"\s\s+", line)))
         else:
             may_be_header = names_some or count >= width
-        if may_be_header:
+        if may_be_header or _has_words_for(width, line, delimiter):
             missing = next((name for name in required if found.count(name) != 1), required[0])
             raise InputError(
                 f"{path}, line {number}: the header needs one column '{missing}'. Name the columns "
                 f"{', '.join(required)}, in any order; or delete the line, if it is a title."
             )
+
+
+def _has_words_for(width: int, line: str, delimiter: str) -> bool:
+    """Whether a line could name so many columns. Between spaces, a name may be several words."""
+    text = re.sub(r"^[^:]*: |[(\[][^()\[\]]*[)\]]", "", line.lower())  # without "columns: ", and units
+    words = sum(any(map(str.isalpha, word)) for word in re.split(r"[\s,;|]+", text))
+    return 0 < width <= words and (words == width or delimiter.isspace()) and not PROSE.search(text)
 
 
 def _read_rows(
