@@ -6,10 +6,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from ..geometry.calibration.picture_size import SAME_SHAPE, Size, stretch
+from ..geometry.calibration.picture_size import SAME_SHAPE, SUBSTREAMS, Size, stretch
 
-# Cameras squeeze their whole view into these (H, W), whatever its proportions.
-SUBSTREAMS = {(240, 352), (288, 352), (480, 704), (576, 704), (480, 720), (576, 720), (480, 960), (576, 960)}
 SKETCH_WIDTH = 128  # pixels, at which views are compared
 ALIKE, MARGIN = 0.25, 1.7  # two sketches of one view correlate by so much, and so many times the next best
 RETRY = 1.0  # seconds between comparisons, while none has matched

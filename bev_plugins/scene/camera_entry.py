@@ -3,6 +3,8 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -185,3 +187,14 @@ class CameraEntry(Section):
         else:
             raise InputError(EITHER.format(self.name))
         return replace(found, mirrored=self.mirrored)
+
+
+def settle_pose(found: Calibration, entries: Iterable[CameraEntry], ground: Ground) -> Calibration:
+    """A pose with two likely readings is a fault, unless another camera of the scene shows which is meant."""
+    if not found.pose_question:
+        return found
+    for entry in entries:
+        with suppress(InputError):  # which calibrating that camera reports
+            if entry.calibration and entry.stand_in(ground).shows_pose:
+                return found
+    return replace(found, fault=found.pose_question)

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..footage import Footage, Instant
 from ..footage.framing import Framing
 from ..geometry import Calibration, Camera
+from .camera_entry import settle_pose
 from .diagnosis import diagnose_cameras, refuse_faults
 from .known_sizes import KnownSize, KnownSizes
 from .scene_file import DEFAULT_LABELS, SceneFile, scene_path
@@ -33,7 +34,10 @@ class Scene:
         self.labels = file.labels or path.absolute().with_name(DEFAULT_LABELS)
         self.zones = {name: np.array(corners) for name, corners in file.zones.items()}
         self.tracker: dict[str, float] = file.tracker.model_dump(exclude_none=True)
-        self.calibrations, self._entries = dict(calibrations), {each.name: each for each in file.cameras}
+        self._entries = {each.name: each for each in file.cameras}
+        self.calibrations = {
+            name: settle_pose(each, file.cameras, self.ground) for name, each in calibrations.items()
+        }
         self.fps, self.spans, footage.calibrate = footage.fps, footage.spans, self._join
 
     @property
@@ -68,7 +72,9 @@ class Scene:
 
     def _join(self, name: str, size: tuple[int, int]) -> Camera:
         """Calibrates a late camera for its (H, W). It is refused for what would have been a fault before."""
-        found = self._entries[name].calibrate(size, self.ground)
+        found = settle_pose(
+            self._entries[name].calibrate(size, self.ground), self._entries.values(), self.ground
+        )
         told = diagnose_cameras(self.settled_calibrations, self.ground)
         findings = diagnose_cameras(self.settled_calibrations | {name: found}, self.ground)
         if fault := next((each for each in findings if each.is_fault), None):

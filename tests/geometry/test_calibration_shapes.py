@@ -14,6 +14,8 @@ from scipy.spatial.transform import Rotation
 from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Conventions, Ground
 from bev_plugins.geometry.calibration.reading import calibrate_from_files
+from bev_plugins.scene import read_scene
+from tests.recordings import scene_of, write_video
 
 SIZE, GROUND = (720, 1280), Ground((0, 8), (0, 6))
 K, LENS = np.array([[1000.0, 0, 645], [0, 1002, 355], [0, 0, 1]]), [-0.25, 0.08, 0.001, -0.002, 0.0]
@@ -328,6 +330,39 @@ def test_what_is_inferred_is_right(calibrate, writer):
                 found.camera.world2cam, pose[:3], atol=0.3 if writer == "homography" else 1e-6
             )
     assert asked == 12 if writer == "y up" else asked <= 6
+
+
+def test_no_other_pose_passes_for_opencv_s_under_r_and_t(calibrate):
+    rng, asked = np.random.default_rng(1), 0
+    for _ in range(25):
+        pose = random_pose(rng) @ [[1, 0, 0, 4], [0, 1, 0, 3], [0, 0, 1, 0], [0, 0, 0, 1]]
+        rotation, centre, ground = pose[:3, :3], np.linalg.inv(pose)[:3, 3], Ground((-4, 4), (-3, 3))
+        for written, key in ((rotation.T, "camera_to_world"), (rotation, "rotation_and_centre")):
+            found = calibrate(dict(K=K, R=written, T=centre), ground=ground)
+            assert f"pose: {key}" in (found.fault or found.pose_question)
+        found = calibrate(dict(K=K, R=rotation, T=pose[:3, 3]), ground=ground)
+        asked += not found.shows_pose
+    assert asked <= 4
+
+
+def test_a_pose_with_two_readings_is_settled_by_another_camera_or_by_its_key(tmp_path):
+    def scene(sources):
+        cameras = {
+            name: dict(source=f"{name}.mp4", points=None, calibration=f"{name}.json") for name in sources
+        }
+        return scene_of(tmp_path, {name: cameras[name] | keys for name, keys in sources.items()})
+
+    for name, centre in dict(above=(0.2, -0.3, 5), aside=(-6, 8, 4)).items():
+        camera = Camera.looking_at(
+            name, (48, 64), centre, (0.3, 0.5, 0) if name == "above" else (3, 3, 0), 1.6
+        )
+        rotation, offset = camera.world2cam[:, :3], camera.world2cam[:, 3]
+        (tmp_path / f"{name}.json").write_text(text(dict(K=camera.cam2img, R=rotation, T=offset)))
+        write_video(tmp_path / f"{name}.mp4", 2)
+    with pytest.raises(InputError, match=r"'pose: world_to_camera' if it is at \(0.2, -0.3\).*; or"):
+        read_scene(scene(dict(above={})))
+    for sources in (dict(above={}, aside={}), dict(above=dict(pose="world_to_camera"))):
+        np.testing.assert_allclose(read_scene(scene(sources), ["above"]).cameras[0].centre, (0.2, -0.3, 5))
 
 
 def test_an_overhead_camera_may_face_any_way(calibrate):

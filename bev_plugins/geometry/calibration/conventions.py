@@ -41,6 +41,7 @@ DEFAULTS = {"up": "z", "pose": "world_to_camera", "camera_axes": "opencv"}
 USUAL = 0.0  # what the scene or the file says, or what such keys nearly always mean
 OPEN, UNCOMMON = 0.5, 2.0
 RARE, EXOTIC = 3.0, 4.5  # from RARE on, only the scene can choose it
+UNSAID = 3.5  # another pose than OpenCV's, under keys such as R and T, which many tools use for theirs
 FAULTY = 5.0  # the cost of a camera that cannot be watching the ground
 CERTAIN = 4.5  # by how much a reading must cost less than any other, to be inferred
 CLOSE = 2.0  # a rare reading this near the usual one is worth a warning
@@ -133,7 +134,12 @@ def choose_reading(
             return Calibration(own.camera, fault)
     if likely[0] is first and unaided == [first] and not any(first.costs):
         close = [each for cost, each in ranked if cost < CLOSE and each in sound]
-        return Calibration(first.camera, warnings=(_ask_for_keys(close, file),) if close[1:] else ())
+        if rivals := [each for each in sound if max(each.costs) == UNSAID]:
+            return Calibration(first.camera, pose_question=_ask_for_keys([first, *rivals], file))
+        warnings = (_ask_for_keys(close, file),) if close[1:] else ()
+        return Calibration(
+            first.camera, None, warnings, shows_pose=any(UNSAID in each.costs for each in readings)
+        )
     if sound == unaided == likely[:1] and mounting_cost(likely[0].camera) < 0 and not _is_turned(likely[0]):
         return Calibration(likely[0].camera)
     offered = sound[: MOST_SUGGESTIONS - 1]

@@ -17,6 +17,7 @@ from .conventions import (
     OPEN,
     RARE,
     UNCOMMON,
+    UNSAID,
     UP_AXES,
     USUAL,
     Conventions,
@@ -154,16 +155,18 @@ def _from_parts(source: Parameter, offset: Parameter) -> Pose:
             orders = dict.fromkeys(("wxyz", "xyzw"), OPEN)
     else:
         rotation = _rotation_matrix(source)
-        inverse = OPEN if is_centre and not is_opencv_s else EXOTIC
+        is_plain = len(source.values) == 9 and "vec" not in source.name + offset.name and not is_centre
+        inverse = OPEN if is_centre and not is_opencv_s else UNSAID if is_plain else EXOTIC
         is_named_a_vector = "vec" in source.name or (is_opencv_s and not source.by_axis)
         if len(source.values) == 3 and (is_centre or source.by_axis) and not is_named_a_vector:
             raise source.fault(
                 "may be Euler angles, whose order no file says. Give a rotation matrix, or name it 'rvec' "
                 "if it is OpenCV's rotation vector"
             )
-    is_usual = inverse == EXOTIC
+    is_usual = inverse != OPEN
     directions = _directions(source, USUAL if is_usual else OPEN, inverse)
-    directions |= {FROM_CENTRE: EXOTIC} if is_usual and not is_centre else {}
+    if is_usual and not is_centre:
+        directions[FROM_CENTRE] = directions.get(INVERSE) or EXOTIC
     return Pose(source, rotation, offset.numbers(), directions, orders, is_centre, is_usual)
 
 

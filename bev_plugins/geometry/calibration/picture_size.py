@@ -14,7 +14,8 @@ from .resection import is_affine, resect
 Size = tuple[int, int]  # (H, W)
 
 SCALES = (1 / 6, 1 / 4, 1 / 3, 2 / 5, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 3 / 2, 2, 3, 4)
-STRETCHED_SIZES = ((288, 352), (480, 640), (480, 704), (576, 704), (720, 1280), (1080, 1920))  # substreams
+# Cameras squeeze their whole view into these, whatever its proportions.
+SUBSTREAMS = {(240, 352), (288, 352), (480, 704), (576, 704), (480, 720), (576, 720), (480, 960), (576, 960)}
 USUAL_SIZES = ((288, 352), (360, 640), (480, 640), (576, 768), (720, 1280), (1080, 1920), (2160, 3840))
 STRETCH_PENALTY = 2.0  # misfit, as a stretched picture is the rarer mistake
 SAME_SHAPE = 0.015  # proportions may differ by this share, as when a side is rounded to a multiple of 8
@@ -86,7 +87,10 @@ def _other_sizes(
 ) -> dict[Size, float]:
     """The misfit at each usual size that the pixels would fill."""
     penalties = dict.fromkeys(scaled_sizes(size), 0.0)
-    penalties |= {other: STRETCH_PENALTY for other in STRETCHED_SIZES if abs(stretch(other, size) - 1) > 0.05}
+    stretched = (
+        other for other in sorted({*SUBSTREAMS, *USUAL_SIZES}) if abs(stretch(other, size) - 1) > 0.05
+    )
+    penalties |= dict.fromkeys(stretched, STRETCH_PENALTY)
     misfits: dict[Size, float] = {}
     for other, penalty in penalties.items():
         if FILLED < (pixels / other[::-1]).max() < 1 + EDGE:
@@ -102,7 +106,7 @@ def may_be_cropped(
     if abs(stretch(picked, size) - 1) <= SAME_SHAPE:
         return False
     unstretched = resect("", picked, pixels, positions, noise)
-    is_substream = min(picked, size) in STRETCHED_SIZES and min(picked, size)[0] <= 576
+    is_substream = min(picked, size) in (*SUBSTREAMS, (480, 640))  # which some cameras crop instead
     return bool(unstretched and unstretched.misfit - misfit < (-SUGGESTIVE if is_substream else SUGGESTIVE))
 
 

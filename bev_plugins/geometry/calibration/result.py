@@ -36,6 +36,8 @@ class Calibration:
         camera: With a fault, a best guess to draw, or None if there is none.
         fault: Why the camera must not be used, and the fix.
         mirrored: Whether the footage is known to be a mirror image of the site.
+        pose_question: If its R and T have two likely readings, the fault unless another camera `shows_pose`.
+        shows_pose: Whether its R and T make sense only from the world to the camera.
     """
 
     camera: Camera | None
@@ -43,6 +45,8 @@ class Calibration:
     warnings: tuple[str, ...] = ()
     pairs: PointPairs | None = None
     mirrored: bool = False
+    pose_question: str | None = None
+    shows_pose: bool = False
 
     def checked_camera(self) -> Camera:
         if self.fault or self.camera is None:
