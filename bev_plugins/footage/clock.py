@@ -1,39 +1,65 @@
 """From the timestamps that recorders write to the times at which the pictures were taken."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import median_filter, uniform_filter1d
 from scipy.optimize import brentq, isotonic_regression
 
 REORDERING = 32  # packets: no codec shows a picture further than this from where it is stored
+SCATTER = 4  # pictures by which reordering often takes a timestamp back
 BURST_GAP = 0.012  # seconds between pictures that were delivered together
 HIGHEST_STATED_RATE = 250.0  # above it, a stated rate is only the resolution of the timestamps
 LARGEST_DRIFT = 0.5  # seconds by which evening out the times may stretch any part of a recording
 
 
-def continuous(stamps: np.ndarray, step: float) -> np.ndarray:
+def continuous(stamps: np.ndarray, stored: np.ndarray, step: float) -> np.ndarray:
     """(N,) seconds of packets in stored order, with none missing (NaN) or stray, and no jump back.
 
-    `step` is the seconds between pictures, for use where fewer than two have a timestamp.
+    Args:
+        stored: (N,) seconds at which they are decoded, or NaN. Only a fault makes these go back.
+        step: The seconds between pictures, for use where the timestamps do not show them.
     """
     order = np.arange(len(stamps))
+    stamps = stamps + _restarts(stored)
     padded = np.pad(stamps, REORDERING, constant_values=(-np.inf, np.inf))
     before, after = padded[: len(stamps)], padded[2 * REORDERING :]
     known = order[~(np.isnan(stamps) | ((before < after) & ((stamps < before) | (stamps > after))))]
     if len(known) < 2:
         return order * step
-    stamps, earlier = stamps[known], np.r_[np.full(REORDERING, -np.inf), stamps[known]][: len(known)]
-    step = float(np.median(np.diff(np.sort(stamps)) / np.diff(known))) or step
-    jumps = np.flatnonzero((np.diff(stamps) < -REORDERING * step) & (stamps < earlier)[1:]) + 1
-    runs = np.split(stamps, jumps)
-    for last, run in pairwise(runs):
-        run += last.max() + step - run[:REORDERING].min()
+    step = float(np.median(np.diff(np.sort(stamps[known])) / np.diff(known))) or step
+    stamps = stamps[known]
     # A packet with no timestamp follows the last that has one, rather than float in a pause.
     latest = (np.searchsorted(known, order, "right") - 1).clip(0)
     return np.minimum(
         stamps[latest] + (order - known[latest]) * step, np.interp(order, known, stamps, right=np.inf)
     )
+
+
+def is_clock(stamps: np.ndarray) -> bool:
+    """Not if they are missing, or random: then they often go back by several times their usual spacing."""
+    if len(stamps := stamps[~np.isnan(stamps)]) < 2:
+        return len(stamps) == 1
+    spacing = 2 * np.ptp(np.percentile(stamps, [25, 75])) / len(stamps)
+    return bool(np.mean(np.diff(stamps) < -SCATTER * spacing) <= 0.2)
+
+
+def _restarts(stored: np.ndarray) -> np.ndarray:
+    """(N,) seconds to add, so that a clock runs on wherever it steps back and stays back.
+
+    A running median of its lead over an even pace keeps such steps, however close, and drops stray values.
+    """
+    known, added = np.flatnonzero(~np.isnan(stored)), np.zeros(len(stored))
+    steps = np.diff(stored[known]) / np.diff(known)
+    if (steps < 0).any():
+        # Where packets come in bursts, only a mean over several shows the pace.
+        pace = max(np.median(steps), np.median(uniform_filter1d(steps, REORDERING // 2)), 0)
+        lead = stored[known] - known * pace
+        lasting = np.diff(median_filter(lead, 2 * REORDERING + 1, mode="nearest"))
+        added[known[1:]] = -np.diff(lead) * (
+            (np.diff(stored[known]) < -pace / 2) & (lasting < np.diff(lead) / 2)
+        )
+    return added.cumsum()
 
 
 def fit_clock(stamps: np.ndarray, stated_rate: float) -> tuple[np.ndarray, float]:
@@ -95,7 +121,8 @@ def _rate(times: np.ndarray, stated: float) -> float:
 
     gaps = np.diff(times)
     usual = 1 / _usual_step(gaps)
-    for rate in [stated] * (abs(stated / usual - 1) < 0.01) + [round(usual, 3) or usual]:
+    is_true = min(abs(stated / usual - 1), abs(stated * gaps.mean() - 1)) < 0.01
+    for rate in [stated] * bool(is_true) + [round(usual, 3) or usual]:
         if lead(rate) <= max(1, LARGEST_DRIFT * rate):
             return rate
     needed = brentq(lambda rate: lead(rate) - 0.5, rate, 1 / max(gaps[gaps > 0].min(), 1e-9))

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from ..errors import InputError
+from .wall_clock import DAY, NO_DATE
 
 LAST_FRAME = 10**9
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -23,6 +24,7 @@ HALF_OF_DAY = r"(?:\W?(?P<half>[ap])m\b)?"
 HEXADECIMAL = re.compile(r"(?<![a-z\d])[\da-f]{5,}(?![a-z\d])")
 CAMERA = re.compile(r"(?<![a-z])(cam|camera|ch|channel)\d\d?(?!\d)")
 FASTEST_BURST = timedelta(seconds=0.016)
+UNLIKE_A_COUNT = 10  # scattered numbers, of which a count would have one that ends in 60 to 99
 
 
 def _patterns(orders: str, clock: str) -> list[re.Pattern]:
@@ -30,6 +32,12 @@ def _patterns(orders: str, clock: str) -> list[re.Pattern]:
     return [re.compile(rf"(?<!\d){date}\D{{0,4}}{clock}(?!\d){HALF_OF_DAY}") for date in dates]
 
 
+TIMES_ALONE = [
+    re.compile(
+        rf"(?<!\d)(?P<clock>(?P<hour>\d\d?)(?P<mark>[-_.: h]?)(?P<minute>\d\d){rest}(?!\d){HALF_OF_DAY}"
+    )
+    for rest in (r"(?:(?P=mark)|m)(?P<second>\d\d))(?P<fraction>[.,]\d+|\D?(?:\d{3}){1,3})?", r")(?!.*\d)")
+]
 # From the least ambiguous on. Of those in one list, the one that spreads the files least is right.
 STAMPS = (
     _patterns("Ymd", TO_THE_SECOND),
@@ -37,6 +45,7 @@ STAMPS = (
     _patterns("dmY mdY", TO_THE_SECOND),
     MINUTES := _patterns("Ymd dmY mdY", TO_THE_MINUTE + ")"),
     _patterns("ymd dmy mdy", TO_THE_SECOND),
+    *([pattern] for pattern in TIMES_ALONE),
 )
 
 
@@ -88,7 +97,10 @@ def before_missing(paths: Sequence[Path]) -> set[Path]:
 
 
 def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) -> list[datetime] | None:
-    """When each file was taken. None unless every name says, and what differs among them is no count."""
+    """When each file was taken. None unless every name says, and what differs among them is no count.
+
+    Times with no date are on `NO_DATE`, or after midnight on the next day.
+    """
     stems = [path.stem.lower() for path in paths]
     for patterns in STAMPS:
         if videos and patterns is MINUTES:  # too coarse to place a video by
@@ -98,6 +110,10 @@ def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) 
     else:
         return None
     times, matches = min(readings, key=lambda each: max(each[0]) - min(each[0]))
+    if matches[0].re in TIMES_ALONE:
+        times = _through_midnight(times)
+        if not _are_times(times, matches, paths[0], fps, videos):
+            return None
     found = sorted(zip(times, (match.string[: match.start()] for match in matches), strict=True))
     # Before the time may stand the number of an event, which never returns, or that of a camera.
     prefixes = [prefix for prefix, _ in groupby(prefix for _, prefix in found)]
@@ -131,13 +147,54 @@ def _reading(pattern: re.Pattern, stems: Sequence[str]) -> tuple[list[datetime],
 def _whole_seconds(parts: dict[str, str]) -> datetime:
     if "unix" in parts:
         return datetime.fromtimestamp(int(parts["unix"]), UTC)
-    year, day, hour, minute, second = (
-        int(parts.get(name, 0)) for name in ("year", "day", "hour", "minute", "second")
-    )
-    month = MONTHS.index(parts["month"]) + 1 if parts["month"].isalpha() else int(parts["month"])
+    hour, minute, second = (int(parts.get(name, 0)) for name in ("hour", "minute", "second"))
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "p")
-    return datetime(year + 2000 * (year < 100), month, day, hour, minute, second)
+    if "year" not in parts:
+        return NO_DATE.replace(hour=hour, minute=minute, second=second)
+    year = int(parts["year"])
+    month = MONTHS.index(parts["month"]) + 1 if parts["month"].isalpha() else int(parts["month"])
+    return datetime(year + 2000 * (year < 100), month, int(parts["day"]), hour, minute, second)
+
+
+def _through_midnight(times: list[datetime]) -> list[datetime]:
+    """Moves the early ones to the next day, if the series evidently began after its longest break."""
+    ordered = sorted(times)
+    longest, start = max(((b - a, b) for a, b in pairwise(ordered)), default=(timedelta(), NO_DATE))
+    at_midnight = ordered[0] + DAY - ordered[-1]
+    passes = longest > DAY / 2 or longest > max(DAY / 4, 20 * at_midnight)
+    return [time + DAY * (passes and time < start) for time in times]
+
+
+def _are_times(
+    times: list[datetime], matches: Sequence[re.Match], path: Path, fps: float | None, videos: bool
+) -> bool:
+    """Whether numbers that could all be times of day are no count."""
+    first, ordered = matches[0], sorted({time.replace(microsecond=0) for time in times})
+    has_seconds = "second" in first.re.groupindex
+    tick, digits = (1, "%H%M%S") if has_seconds else (60, "%H%M")
+    steps = [
+        ((b - a).total_seconds() / tick, int(b.strftime(digits)) - int(a.strftime(digits)))
+        for a, b in pairwise(ordered)
+    ]
+    # A clock keeps its pace where the number leaps, from 59 to 00.
+    leaps = any(abs(a[0] - b[0]) <= 1 and abs(a[1] - b[1]) > 30 for a, b in pairwise(steps))
+    firsts = {next(group).second for _, group in groupby(ordered, lambda time: (time.hour, time.minute))}
+    has_fractions = (
+        len({time.microsecond for time in times}) > 1 and ordered[0].hour and not first[0].isdigit()
+    )
+    is_marked = first["mark"] not in ("", "_")
+    if leaps or len(firsts) >= UNLIKE_A_COUNT or (has_seconds and (is_marked or has_fractions)):
+        return True
+    is_padded = any(time.hour < 10 for time in ordered) and ordered[0].day == ordered[-1].day
+    if is_padded or not has_seconds or "frame" in first.string or (videos and (1, 1) in steps):
+        return False
+    if fps and steps:
+        raise InputError(
+            f"Names like {path} may be times of day, or frame numbers. If they are times, remove 'fps' or "
+            "put the date before them. Otherwise put 'frame' before them."
+        )
+    return not fps
 
 
 def _fractions(texts: Sequence[str]) -> list[float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..errors import InputError
 from ..images import depth_of, read_image, read_levels
 from .file_names import frame_numbers, main_series, named_times
 from .recording import Decoded, Recording, checked_size, depth_samples, of_size
-from .wall_clock import named_start
+from .wall_clock import if_set, named_clock
 
 SHORTEST_INTERVAL = 0.004  # seconds; a "fraction of a second" that grows by less is a count
 
@@ -19,18 +20,19 @@ SHORTEST_INTERVAL = 0.004  # seconds; a "fraction of a second" that grows by les
 class ImageFolder(Recording):
     """`fps` is the rate at which the numbers in the names count. Names that give times need none."""
 
-    def __init__(self, paths: Sequence[Path], fps: float | None) -> None:
+    def __init__(self, paths: Sequence[Path], fps: float | None, zone: tzinfo | None = None) -> None:
         paths, folder = main_series(paths), paths[0].parent
         if moments := named_times(paths, fps):
-            self.began = min(moments)
-            self.named_start = named_start(self.began, paths[0])
-            times = np.array([(moment - self.began).total_seconds() for moment in moments])
-            order = np.argsort(times, kind="stable")
+            self.began, times = named_clock(moments, paths, zone)
+            self.named_start, order = if_set(self.began), np.argsort(times, kind="stable")
             self.times, self.rate = _clock(times[order], fps or 0)
         elif (frames := frame_numbers(paths)) and fps:
             order, self.times, self.rate = np.argsort(frames), np.sort(frames) / fps, fps
         else:
-            raise InputError(f"{folder} is a folder of numbered images. Add their 'fps'.")
+            raise InputError(
+                f"{folder} is a folder of numbered images. Add their 'fps'. If the numbers are times of day, "
+                "put the date before them."
+            )
         self._folder, self._names = folder, [paths[index].name for index in order]
         if (first := next(self._readable(range(len(paths))), None)) is None:
             raise InputError(f"No image in {folder} is readable. Copy them again.")

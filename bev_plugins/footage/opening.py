@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from pathlib import Path
 from statistics import median_low
@@ -15,12 +15,13 @@ from .addresses import Address
 from .events import CameraEvent, log_event
 from .file_names import main_series
 from .image_folder import ImageFolder
+from .joined import Joined
 from .playback import Footage
 from .recording import Recording
 from .segments import Segments
 from .stream import FINISHED, Stream, open_address
 from .video import Video, open_video
-from .wall_clock import aware
+from .wall_clock import aware, named_offsets, zone_of_names
 
 LIVE_RATE = 25.0  # at which frames count in a live scene that states no rate
 VIDEO_SUFFIXES = {
@@ -64,18 +65,17 @@ def open_footage(
     # Cameras that were not chosen still set the clock, but none is connected to for that.
     needed = [name for name, each in sources.items() if name in chosen or isinstance(each.location, tuple)]
     with ThreadPoolExecutor(len(needed)) as pool:
-        results = dict(
-            zip(needed, pool.map(partial(_try_open, fps=fps), map(sources.get, needed)), strict=True)
-        )
+        attempt = partial(_try_open, fps=fps, zone=zone_of_names(start))
+        results = dict(zip(needed, pool.map(attempt, map(sources.get, needed)), strict=True))
     if lenient:
         results |= _awaited(sources, results)
     opened = {name: each for name, each in results.items() if not isinstance(each, InputError)}
     lost = {name: each for name, each in results.items() if name not in opened}
     kept = {name: opened[name] for name in chosen if name in opened}
     recordings = {name: each for name, each in opened.items() if isinstance(each, Recording)}
-    beginnings = {name: each.began for name, each in recordings.items() if each.began}
-    if any(each.tzinfo for each in beginnings.values()):  # Unix times, perhaps beside local ones
-        beginnings = {name: aware(each) for name, each in beginnings.items()}
+    beginnings = named_offsets(
+        {name: (each.began, each.times[-1]) for name, each in recordings.items() if each.began}
+    )
 
     left_out = []
     for name, error in lost.items():
@@ -96,9 +96,7 @@ def open_footage(
         )
     if live:
         return Footage(kept, {}, fps or LIVE_RATE)
-    offsets = {name: sources[name].offset for name in recordings}
-    for name in beginnings:
-        offsets[name] += (beginnings[name] - min(beginnings.values())).total_seconds()
+    offsets = {name: sources[name].offset + beginnings.get(name, 0.0) for name in recordings}
     start = aware(start) if start else _start(recordings, offsets, sources)
     return Footage(kept, offsets, _rate(list(recordings.values()), fps, bool(lost)), start, left_out)
 
@@ -162,7 +160,7 @@ def _require_files(name: str, source: Source) -> None:
             raise InputError(f"Camera '{name}': {path} is missing. Correct the path.")
 
 
-def _try_open(source: Source, fps: float | None) -> Recording | Stream | InputError:
+def _try_open(source: Source, fps: float | None, zone: tzinfo | None) -> Recording | Stream | InputError:
     try:
         if isinstance(source.location, Address):
             return open_address(source.location)
@@ -170,10 +168,10 @@ def _try_open(source: Source, fps: float | None) -> Recording | Stream | InputEr
         if source.location[0].is_dir() and all(path.suffix.lower() in IMAGE_SUFFIXES for path in paths):
             if len(source.location) > 1:
                 raise InputError("its source lists several folders of images. Put the images in one.")
-            return ImageFolder(paths, fps)
+            return ImageFolder(paths, fps, zone)
         if len(paths) == 1 and source.location[0] == paths[0]:
             return _timed_video(paths[0], fps)
-        return Segments(paths, partial(_timed_video, fps=fps), tuple(paths) == source.location)
+        return Segments(paths, partial(_timed_video, fps=fps), tuple(paths) == source.location, zone)
     except InputError as error:
         return error
 
@@ -191,7 +189,7 @@ def _files_in(folder: Path) -> list[Path]:
     return images if len(images) > 2 * len(videos) else main_series(videos, strays=False)
 
 
-def _timed_video(path: Path, fps: float | None) -> Video:
+def _timed_video(path: Path | Joined, fps: float | None) -> Video:
     video = open_video(path)
     if video.has_clock:
         return video

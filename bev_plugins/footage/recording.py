@@ -25,7 +25,7 @@ class Recording(ABC):
         rate: Frames a second.
         times: (N,) seconds on the recording's own clock, ascending.
         began: When its second 0 was, if the names of its files say. Cameras are aligned by it.
-        tagged_start, named_start: The same, always with a time zone, by its metadata and by its names.
+        tagged_start, named_start: The same by its metadata and by its names, if the date is a true one.
     """
 
     size: tuple[int, int]

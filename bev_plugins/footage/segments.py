@@ -1,8 +1,10 @@
 """One camera's recording, kept in several video files."""
 
 import logging
-from collections.abc import Callable, Generator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta, tzinfo
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,14 @@ import numpy as np
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
 from .file_names import before_missing, named_times
+from .joined import Joined
+from .packets import PacketIndex, list_packets
 from .recording import Decoded, Recording, of_size
 from .video import Video
-from .wall_clock import named_start
+from .wall_clock import if_set, named_clock
 
 NAME_PRECISION = 1.0  # seconds
+SEAM = 8  # pictures by which the timestamps of one stream may part or overlap where it was split
 
 
 class Segments(Recording):
@@ -23,31 +28,38 @@ class Segments(Recording):
     Where two overlap, the earlier one's pictures are used. `listed` says that the user named each file.
     """
 
-    def __init__(self, paths: Sequence[Path], open_video: Callable[[Path], Video], listed: bool) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        open_video: Callable[[Path | Joined], Video],
+        listed: bool,
+        zone: tzinfo | None,
+    ) -> None:
         if len(paths) > MOST_SEGMENTS:
             raise InputError(f"{paths[0].parent} has over {MOST_SEGMENTS} videos. Give a part of them.")
-        moments = named_times(paths, None, videos=True)
-        self.began = min(moments) if moments else None
+        seconds: dict[Path, float] = {}
+        if moments := named_times(paths, None, videos=True):
+            self.began, since = named_clock(moments, paths, zone)
+            self.named_start, seconds = if_set(self.began), dict(zip(paths, since.tolist(), strict=True))
+            paths = sorted(paths, key=lambda path: (seconds[path], path))
         self._videos: list[Video] = []
-        self._before_missing = set() if listed or moments else before_missing(paths)
+        gaps_after = set() if listed or moments else before_missing(paths)
+        self._missing_after: Path | None = None
         starts: list[float] = []
-        for moment, path in sorted(zip(moments, paths, strict=True)) if moments else enumerate(paths):
+        for run in _runs(paths, seconds, gaps_after):
             try:
-                video = open_video(path)
+                video = open_video(Joined(tuple(run)) if run[1:] else run[0])
             except InputError as error:
                 # A recorder leaves its last file unfinished. Any other's length is needed to place the rest.
-                if not (moments or path == paths[-1]) or (path == paths[-1] and not self._videos):
+                if not (moments or run[0] == paths[-1]) or (run[-1] == paths[-1] and not self._videos):
                     raise
                 logging.getLogger("bev_plugins").warning(f"{error} The other segments are used.")
                 continue
-            named = (
-                (moment - self.began).total_seconds() if self.began and isinstance(moment, datetime) else None
-            )
-            starts.append(self._place(video, named, starts))
+            starts.append(self._place(video, seconds.get(run[0]), starts))
             self._videos.append(video)
+            self._missing_after = run[-1] if run[-1] in gaps_after else None
         if tagged := self._videos[0].tagged_start:
             self.tagged_start = tagged - timedelta(seconds=starts[0])
-        self.named_start = named_start(self.began, paths[0])
         self.size, self.rate = self._videos[0].size, max(video.rate for video in self._videos)
         times = np.concatenate(
             [video.times + start for video, start in zip(self._videos, starts, strict=True)]
@@ -65,10 +77,10 @@ class Segments(Recording):
         last = self._videos[-1]
         length = last.times[-1] + 1 / last.rate
         runs_on = video.start - last.start > length - 0.5 / last.rate
-        if last.source in self._before_missing and not runs_on:
+        if self._missing_after and not runs_on:
             raise InputError(
-                f"A segment seems to be missing after {last.source}, so the later ones would run early. Put "
-                "it back. If nothing is missing, list the videos under 'source'."
+                f"A segment seems to be missing after {self._missing_after}, so the later ones would run "
+                "early. Put it back. If nothing is missing, list the videos under 'source'."
             )
         follows = starts[-1] + (video.start - last.start if runs_on else length)
         if named is None or abs(named - follows) < NAME_PRECISION - 0.5 / max(last.rate, 1):
@@ -91,3 +103,32 @@ class Segments(Recording):
     def entry(self, index: int) -> str:
         segment = np.searchsorted(self._firsts, self._kept[index], "right") - 1
         return self._videos[segment].entry(self._kept[index] - self._firsts[segment])
+
+
+def _runs(
+    paths: Sequence[Path], named: Mapping[Path, float], gaps_after: Container[Path]
+) -> list[list[Path]]:
+    """The files in runs that must be decoded as one: each takes up the stream where the last left off."""
+    indices: dict[Path, PacketIndex] = {}
+    for path in paths:
+        with suppress(InputError):  # which opening it reports
+            indices[path] = list_packets(path)
+    # A recorder that splits between keyframes may also split the last picture before one.
+    splits_anywhere = any(indices[path].is_cut for path in paths[1:] if path in indices)
+    runs, length = [[paths[0]]], 0.0
+    for before, path in pairwise(paths):
+        first, last, index = map(indices.get, (runs[-1][0], before, path))
+        if last and index:
+            (began, ended, step), begins = last.span, index.span[0]
+            runs_on, restarts = abs(begins - ended) <= SEAM * step, begins <= began + SEAM * step
+            joins = (runs_on and splits_anywhere) or (restarts and index.is_cut)
+            length += ended - began
+            joins &= not named or abs(named[path] - named[runs[-1][0]] - length) < NAME_PRECISION
+        else:  # a piece of a stream may not even open without the piece before
+            joins = bool(splits_anywhere and first and first.is_stream and not named and path.stat().st_size)
+        if joins and before.suffix == path.suffix and before not in gaps_after:
+            runs[-1].append(path)
+        else:
+            runs.append([path])
+            length = 0.0
+    return runs

@@ -21,9 +21,10 @@ from .addresses import Address
 from .clock import REORDERING, fit_clock
 from .decoding import to_image, to_levels
 from .file_names import named_times
-from .packets import Output, PacketIndex
+from .joined import Joined
+from .packets import Output, PacketIndex, list_packets
 from .recording import Decoded, Recording, checked_size, depth_samples, of_size
-from .wall_clock import named_start, tagged_start
+from .wall_clock import if_set, named_clock, tagged_start
 
 SEEK_GAIN = 16  # pictures that a seek must save
 SURVEYED = 24  # pictures decoded on opening
@@ -44,8 +45,9 @@ class Video(Recording):
         has_clock: False for a bare stream that states no rate. It needs `at_rate`.
     """
 
-    def __init__(self, source: Path | Address) -> None:
-        self.source, self._index = source, PacketIndex(source)
+    def __init__(self, source: PacketIndex | Address) -> None:
+        self._index = source if isinstance(source, PacketIndex) else PacketIndex(source)
+        self.source = self._index.source
         self.has_clock = self._index.has_clock
         stamps, shown = self._index.stamps, np.flatnonzero(self._index.shown)
         self._packets = shown[np.argsort(stamps[shown], kind="stable")]  # by slot
@@ -59,24 +61,24 @@ class Video(Recording):
         times, self.rate = fit_clock(stamps, self._index.stated_rate)
         if not FRAME_RATES[0] <= self.rate <= FRAME_RATES[1]:
             raise InputError(
-                f"{source} has {self.rate:g} pictures a second, and the limits are {FRAME_RATES[0]:g} to "
-                f"{FRAME_RATES[1]:g}. Re-encode it at its true rate."
+                f"{self.source} has {self.rate:g} pictures a second, and the limits are {FRAME_RATES[0]:g} "
+                f"to {FRAME_RATES[1]:g}. Re-encode it at its true rate."
             )
         self.start = min(self._index.start, stamps[0])
         self.times = times + stamps[0] - self.start
         self.tagged_start = tagged_start(self._index.tags, float(self.times[-1]) + 1 / self.rate)
-        if isinstance(source, Path) and (moments := named_times([source], None, videos=True)):
-            self.named_start = named_start(moments[0], source)
+        if isinstance(self.source, Path) and (moments := named_times([self.source], None, videos=True)):
+            self.named_start = if_set(named_clock(moments, [self.source])[0])
         regular = not self._index.repaired and np.allclose(times, stamps - stamps[0], 0, 0.5 / self.rate)
         self._exact = in_place and (regular or not self._index.reorders)
-        levels = to_levels(first, source)
-        self.size, self._depth = checked_size(levels.shape, source), 8
+        levels = to_levels(first, self.source)
+        self.size, self._depth = checked_size(levels.shape, self.source), 8
         if levels.dtype != np.uint8:
             frames = (each.frame for each in self._pictures(self._filled[depth_samples(len(times))]) if each)
-            self._depth = max(depth_of(to_levels(frame or first, source)) for frame in frames)
+            self._depth = max(depth_of(to_levels(frame or first, self.source)) for frame in frames)
 
     def entry(self, index: int) -> str:
-        return f"{self.source}#frame={index}"
+        return f"{self.source.text if isinstance(self.source, Joined) else self.source}#frame={index}"
 
     def at_rate(self, fps: float) -> Self:
         """The same pictures, `fps` a second."""
@@ -187,18 +189,15 @@ class Video(Recording):
 
 def read_video_picture(path: Path, index: int) -> np.ndarray:
     """(H, W, 3) uint8 RGB: the picture that `Video.entry` names."""
-    (picture,) = open_video(path).read(np.array([index]))
+    (picture,) = open_video(Joined.parse(str(path))).read(np.array([index]))
     if isinstance(picture, InputError):
         raise picture
     return picture
 
 
-def open_video(path: Path) -> Video:
-    """Lists a file only once for as long as it stays the same."""
-    status = path.stat() if path.exists() else None
-    return _listed(path, status and (status.st_mtime_ns, status.st_size))
+def open_video(source: Path | Joined) -> Video:
+    """Opens a file only once for as long as it stays the same."""
+    return _opened(list_packets(source))
 
 
-@lru_cache(maxsize=MOST_SEGMENTS)
-def _listed(path: Path, version: object) -> Video:
-    return Video(path)
+_opened = lru_cache(maxsize=MOST_SEGMENTS)(Video)

@@ -21,11 +21,13 @@ YEARS = range(1971, 2200)
 
 
 def moment(value: Any, key: str) -> datetime:
-    """It has no zone if none was typed."""
+    """It has no zone if none was typed. A named one is kept, as it says when summer time changes."""
     found = value if isinstance(value, datetime) else _parse(text(value, key), key)
     if found.year not in YEARS:
         raise Mistake(f"{key} is in the year {found.year}. {EXAMPLE}.")
-    return found if (offset := found.utcoffset()) is None else found.replace(tzinfo=timezone(offset))
+    if (offset := found.utcoffset()) is None or getattr(found.tzinfo, "key", None):
+        return found
+    return found.replace(tzinfo=timezone(offset))
 
 
 def _parse(typed: str, key: str) -> datetime:

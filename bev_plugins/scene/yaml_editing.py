@@ -178,6 +178,8 @@ def _flow(value: Any, folder: Path, style: str | None = None) -> str:
             return "{" + ", ".join(_entry(key, each, folder) for key, each in value.items()) + "}"
         case tuple():
             return "[" + ", ".join(_flow(each, folder) for each in value) + "]"
+        case datetime() if "/" in str(value.tzinfo) and not value.fold:  # a named zone
+            return f"{value.replace(tzinfo=None)} {value.tzinfo}"
         case datetime():
             return str(value)
         case SecretStr():

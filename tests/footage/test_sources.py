@@ -1,5 +1,7 @@
 """Dated pictures, segments, pauses, and cameras that are missing or given twice."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from bev_plugins.datasets import read_view_image
 from bev_plugins.errors import InputError
 from bev_plugins.footage import Source, open_footage
+from bev_plugins.footage.file_names import named_times
 from bev_plugins.frames import FrameRanges
 from bev_plugins.images import write_image
 from bev_plugins.scene import read_scene
@@ -48,6 +51,22 @@ def timeline(footage, name="a"):
         (["2026-May-31_235959", "2026-Jun-01_000002"], [0, 3]),
         (["20260504_1159", "20260504_1200", "20260504_1205"], [0, 60, 360]),
         (["2026-05-04_00-00", "2026-05-04_00-01"], [0, 60]),
+        (["115958", "115959", "120000"], [0, 1, 2]),
+        (["cam2_000050", "cam2_000055", "cam2_000101"], [0, 5, 11]),
+        (["95958", "95959", "100000"], [0, 1, 2]),
+        (["085800", "085900", "090000"], [0, 60, 120]),
+        (["1158", "1159", "1200"], [0, 60, 120]),
+        (["cam02_09-59-45", "cam02_09-59-47"], [0, 2]),
+        (["11h59m45s", "12h03m00s"], [0, 195]),
+        (["095945_800", "095946_000", "095946_200"], [0, 0.2, 0.4]),
+        (["115958800", "115959000", "120000000"], [0, 0.2, 1.2]),
+        (["235958", "235959", "000000", "000001"], [0, 1, 2, 3]),
+        (["18-00-00", "23-59-00", "00-01-00", "04-00-00", "07-00-00"], [0, 21540, 21660, 36000, 46800]),
+        (["00-30-00", "07-00-00", "15-00-00", "23-00-00"], [0, 23400, 52200, 81000]),
+        (
+            [f"08{n * n // 3:02d}{n * 5:02d}" for n in range(2, 12)],
+            [n * n // 3 * 60 + n * 5 - 70 for n in range(2, 12)],
+        ),
     ],
 )
 def test_names_give_times(tmp_path, names, seconds, fps):
@@ -66,6 +85,31 @@ def test_names_give_times(tmp_path, names, seconds, fps):
 def test_a_count_after_a_date_still_gives_frames(tmp_path, pattern, frames):
     footage = open_footage({"a": folder_of(tmp_path, map(pattern.format, frames))}, 25)
     assert (footage.fps, list(footage.frames)) == (25, list(frames))
+
+
+@pytest.mark.parametrize("pattern", ["{:04d}", "{:06d}", "{:08d}", "cam2_{:06d}", "frame{}"])
+def test_numbers_that_could_be_times_stay_frames(pattern):
+    bursts = [start + n for start in range(0, 3000, 100) for n in range(10)]
+    evenly = (
+        range(start, start + count * step, step)
+        for start in (0, 1, 1200, 12000)
+        for count in (1, 3, 40, 99)
+        for step in (1, 5, 25, 50, 100)
+    )
+    for frames in (bursts, [5, 10, 100], *evenly):
+        assert named_times([Path(pattern.format(frame)) for frame in frames], 25) is None, frames
+
+
+def test_cameras_named_by_time_alone_share_one_clock_through_midnight(tmp_path):
+    names = {"a": ["235958", "235959", "000000"], "b": ["00-00-00", "00-00-01"], "c": ["20260504_235959"]}
+    sources = {name: folder_of(tmp_path / name, each) for name, each in names.items()}
+    footage = open_footage(sources)
+    assert footage.spans == {"a": (0, 2), "b": (2, 3), "c": (1, 1)}
+    assert f"{footage.start:%F %T}" == "2026-05-04 23:59:58"
+    del sources["c"]
+    footage = open_footage(sources)
+    assert (footage.spans, footage.start) == ({"a": (0, 2), "b": (2, 3)}, None)
+    assert list(open_footage({"a": folder_of(tmp_path / "d", ["115945", "115950"])}).frames) == [0, 5]
 
 
 def test_dated_cameras_share_one_clock(tmp_path):
@@ -102,6 +146,8 @@ def test_a_deep_folder_keeps_its_brightness(tmp_path):
             [0, 20, 90],
             "a",
         ),
+        (["235958.mp4", "000000.mp4", "000009.mp4"], [0, 20, 110], "a"),
+        ([f"GH0{n}0042.mp4" for n in (1, 2, 3)], [0, 20, 40], "a"),
         ([f"20260504_00000{n}.mp4" for n in (1, 2, 3)], [0, 20, 40], "a"),
         ([f"20260504_120000_00{n}.mp4" for n in (1, 2, 3)], [0, 20, 40], "a"),
     ],

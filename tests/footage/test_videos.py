@@ -11,7 +11,7 @@ from bev_plugins.errors import InputError
 from bev_plugins.footage import Source, open_footage
 from bev_plugins.footage.clock import continuous, fit_clock
 from tests.helpers import CHECKOUT
-from tests.recordings import SIZE, shown, write_video
+from tests.recordings import SIZE, number_of, shown, write_video
 
 ODD_FILES = sorted((CHECKOUT / "tests" / "fixtures" / "video").iterdir())
 
@@ -72,9 +72,58 @@ def test_other_containers_and_codecs(tmp_path, name, codec, options):
     assert_as_a_plain_decode(write_video(tmp_path / name, 120, 25, codec=codec, options=options))
 
 
-def test_joined_files_run_on(tmp_path):
-    (tmp_path / "joined.ts").write_bytes(2 * write_video(tmp_path / "a.ts", 80, 25).read_bytes())
+@pytest.mark.parametrize("lengths", [(80, 80), (25,) * 4, (3,) * 9, (70, 5, 7, 40)])
+def test_joined_files_run_on(tmp_path, lengths):
+    pieces = (write_video(tmp_path / "a.ts", length, 25).read_bytes() for length in lengths)
+    (tmp_path / "joined.ts").write_bytes(b"".join(pieces))
     assert_as_a_plain_decode(tmp_path / "joined.ts")
+    assert opened(tmp_path / "joined.ts").frames == range(sum(lengths))
+
+
+def test_random_timestamps_are_ignored(tmp_path):
+    source, rng = write_video(tmp_path / "a.ts", 100, 25, options={"bf": "0"}), np.random.default_rng(0)
+    with av.open(str(source)) as old, av.open(str(tmp_path / "random.ts"), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in filter(lambda each: each.size, old.demux()):
+            packet.pts, packet.stream = packet.dts + int(rng.integers(4 * 90000)), stream
+            new.mux(packet)
+    assert shown(opened(tmp_path / "random.ts")) == {n: {"random": n} for n in range(100)}
+
+
+def assert_is_whole(folder, count):
+    footage = open_footage({"a": Source((folder,))})
+    assert (footage.fps, shown(footage)) == (25, {n: {"a": n} for n in range(count)})
+    for frame, paths in zip(range(count)[::-9], footage.image_paths(range(count)[::-9]), strict=True):
+        assert number_of(read_view_image(paths["a"])) == frame
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("name", ["it's part {}.ts", "it's part {}.mkv", "20260504_12000{}.mp4"])
+def test_segments_split_between_keyframes_lose_no_picture(tmp_path, name, restarts):
+    whole = write_video(tmp_path / "whole.ts", 100, 25, options={"g": "40"})
+    (tmp_path / "a").mkdir()
+    for part in range(4):
+        path = tmp_path / "a" / name.format(part)
+        remux(whole, path, lambda number, part=part: number // 25 == part, -part * restarts)
+    assert_is_whole(tmp_path / "a", 100)
+
+
+@pytest.mark.parametrize("suffix", ["ts", "h264", "mpg"])
+def test_a_stream_split_at_any_byte_loses_no_picture(tmp_path, suffix):
+    whole = write_video(tmp_path / f"whole.{suffix}", 100, 25, options={"g": "40"}).read_bytes()
+    (tmp_path / "a").mkdir()
+    for part, piece in enumerate(np.array_split(np.frombuffer(whole, np.uint8), 5)):
+        piece.tofile(tmp_path / "a" / f"{part}.{suffix}")
+    assert_is_whole(tmp_path / "a", 100)
+
+
+def test_no_picture_is_built_across_a_missing_segment(tmp_path):
+    whole = write_video(tmp_path / "whole.ts", 100, 25, options={"g": "40", "bf": "0"})
+    (tmp_path / "a").mkdir()
+    for part in (0, 1, 3):
+        remux(whole, tmp_path / "a" / f"{part}.ts", lambda number, part=part: number // 25 == part)
+    footage = open_footage({"a": Source((tmp_path / "a",))})
+    assert shown(footage) == {n: {"a": n} for n in (*range(50), *range(80, 100))}
 
 
 def test_packets_that_hold_no_picture_are_no_frames(tmp_path):
@@ -136,6 +185,19 @@ def test_pictures_delivered_late_and_in_bursts_get_their_own_frames(seed, stated
     assert abs(times - taken).max() < 0.6
 
 
+def test_bursts_and_restarts_together():
+    stamps = np.tile((np.arange(100) + 5) // 10 * 0.4 + np.arange(100) * 1e-6, 5)
+    times, rate = fit_clock(np.sort(continuous(stamps, stamps, 0.04)), 25)
+    assert rate == 25 and abs(times - np.arange(500) / 25).max() < 0.4
+
+
+def test_timestamps_that_scatter_keep_the_stated_rate():
+    taken = np.arange(1500) / 25
+    stamps = taken + np.random.default_rng(0).uniform(0, 0.2, 1500)
+    times, rate = fit_clock(np.sort(continuous(stamps, stamps, 0.04)), 25)
+    assert rate == 25 and abs(times - taken).max() < 0.1
+
+
 @pytest.mark.parametrize("rates", [(1, 25), (24, 25), (25, 25.1)])
 def test_a_rate_that_changes_loses_no_picture_and_no_time(rates):
     stamps = np.cumsum(np.r_[0, np.repeat(np.reciprocal(rates, dtype=float), [9000, 5000])])
@@ -149,7 +211,7 @@ def test_missing_and_stray_timestamps_are_filled_in_and_pauses_stay():
     true = np.r_[0:100, 5000:5100] / 25
     stamps = true.copy()
     stamps[[0, 7, 8, 99, 199]], stamps[[50, 150]] = np.nan, (9e4, -9e4)
-    assert np.allclose(continuous(stamps, 1.0), true)
+    assert np.allclose(continuous(stamps, stamps, 1.0), true)
 
 
 def test_a_cut_video_that_refreshes_in_stripes_starts_with_whole_pictures():

@@ -8,7 +8,7 @@ from bev_plugins.errors import InputError
 from bev_plugins.footage.wall_clock import LiveClock
 from bev_plugins.images import write_image
 from bev_plugins.scene import SceneFile
-from tests.recordings import picture, write_video
+from tests.recordings import number_of, picture, write_video
 
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC)
 
@@ -100,6 +100,46 @@ def test_a_recording_runs_evenly_through_the_end_of_summer_time(tmp_path):
         instants = footage_of(tmp_path / "a", **keys).instants()
         assert [(each.clock - change).total_seconds() for each in instants] == [-2, -1, 0, 1]
     assert footage_of(tmp_path / "a", tmp_path / "b").spans == {"C0": (3599, 3602), "C1": (0, 0)}
+
+
+@pytest.mark.parametrize("suffix", ["png", "mp4"])
+@pytest.mark.parametrize(
+    ("names", "first", "start"),
+    [
+        (["0329_015956", "0329_015958", "0329_030000"], "03-29 00:59:56", None),
+        (["1025_025956", "1025_025958", "1025_020000"], "10-25 00:59:56", None),
+        (["1025_025956", "1025_025958", "1025_030000"], "10-25 01:59:56", None),
+        (["1025_015958", "1025_020000", "1025_020002"], "10-24 23:59:58", None),
+        (["0329_015958", "0329_020000", "0329_020002"], "03-29 00:59:58", None),  # it keeps no summer time
+        (["0329_015956", "0329_015958", "0329_030000"], "03-29 00:59:56", "2026-03-29 01:59:56+01:00"),
+        (
+            ["0308_015956", "0308_015958", "0308_030000"],
+            "03-08 06:59:56",
+            "2026-03-08 01:59:56 America/New_York",
+        ),
+    ],
+)
+def test_names_in_local_time_run_evenly_through_a_change_of_summer_time(
+    tmp_path, suffix, names, first, start
+):
+    for number, name in enumerate(names):
+        path = tmp_path / f"2026{name}.{suffix}"
+        write_image(path, picture(number)) if suffix == "png" else write_video(path, 1, 1, first=number)
+    saved = SceneFile(cameras=[{"name": "a", "source": tmp_path}], start=start).save(tmp_path)
+    began = datetime.fromisoformat(f"2026-{first}Z")
+    found = [
+        (each.time, (each.clock - began).total_seconds(), number_of(each.images["a"]))
+        for each in SceneFile.load(saved).open_footage().instants()
+    ]
+    assert found == [(0, 0, 0), (2, 2, 1), (4, 4, 2)]
+
+
+def test_names_that_may_be_from_either_round_of_the_repeated_hour_are_refused(tmp_path):
+    for name in ("0145", "0215", "0245", "0315"):
+        write_image(tmp_path / f"20261025_{name}00.png", picture(0))
+    with pytest.raises(InputError, match=r"021500.png to 20261025_024500.png .* came twice"):
+        footage_of(tmp_path)
+    assert footage_of(tmp_path, start="2026-10-25 01:45 Etc/GMT-1").spans == {"C0": (0, 5400)}
 
 
 def test_live_seconds_follow_the_machine_s_clock_but_never_go_back():
