@@ -9,6 +9,7 @@ CONFIG_PACKAGES = {
 }
 REQUIREMENTS = Path(__file__).with_name("requirements.txt").read_text(encoding="utf-8").splitlines()
 ONNX = ["onnx>=1.19,<2", "onnxscript>=0.6,<1", "onnxruntime>=1.23,<2"]
+TIMM = ["timm>=1.0.20,<2", "torchvision"]  # torch fixes the last
 
 setup(
     name="bev-plugins",
@@ -24,7 +25,8 @@ setup(
     install_requires=["mmcv-lite==2.1.0", *(line for line in REQUIREMENTS if not line.startswith("#"))],
     extras_require={
         "onnx": ONNX,
-        "transformers": ["transformers>=5.0,<6", "timm>=1.0.20,<2", "torchvision"],  # torch fixes the last
+        "timm": TIMM,
+        "transformers": ["transformers>=5.0,<6", *TIMM],
         "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-psutil", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},

@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 # Model options that leave the meaning of the weights alone.
 FREE_OPTIONS = {
     *("init_cfg", "precision", "score_threshold", "nms_radius"),
-    *("norm_eval", "frozen_stages", "with_cp", "zero_init_residual"),
+    *("norm_eval", "frozen_stages", "with_cp", "zero_init_residual", "pretrained", "drop_path_rate"),
     *("view_head", "loss_heatmap", "sigma", "offset_radius", "prior_logit", "assigner", "suppression"),
     *("loss_score", "point_weight", "plain_last_layer", "pitch_weight", "height_weight", "true_pose_epochs"),
     *("dropout", "num_queries", "camera"),

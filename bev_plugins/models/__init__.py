@@ -1,5 +1,5 @@
 from .assigners import HungarianPointAssigner, ProximitySuppression
-from .backbones import DilatedResNet, VGGFeatures
+from .backbones import DilatedResNet, TimmBackbone, VGGFeatures
 from .decoders import ConditionalDecoder, ProposalDecoder
 from .detectors.base import ViewPreprocessor
 from .detectors.dense import DenseBEVDetector

@@ -9,6 +9,14 @@ from torch.nn import functional
 from ..registry import MODELS
 
 
+def merge(levels: Sequence[Tensor]) -> Tensor:
+    """The sum of (V, C, h_i, w_i) maps, fine to coarse, at the finest one's size."""
+    *finer, merged = levels
+    for level in reversed(finer):
+        merged = level + functional.interpolate(merged, level.shape[2:])
+    return merged
+
+
 @MODELS.register_module()
 class MergeNeck(nn.Module):
     """Reduces each stage with a 1 x 1 convolution, and sums them at the finest one's size.
@@ -29,10 +37,9 @@ class MergeNeck(nn.Module):
 
     def forward(self, stages: Sequence[Tensor]) -> Tensor:
         """From (V, C_i, h_i, w_i) maps, fine to coarse, to (V, out_channels, h_0, w_0)."""
-        *finer, merged = (lateral(stage) for lateral, stage in zip(self.laterals, stages, strict=True))
-        for stage in reversed(finer):
-            merged = stage + functional.interpolate(merged, stage.shape[2:])
-        return self.convs(merged)
+        return self.convs(
+            merge([lateral(stage) for lateral, stage in zip(self.laterals, stages, strict=True)])
+        )
 
 
 @MODELS.register_module()

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import torch
-from mmengine.model import BaseDataPreprocessor, BaseModule
+from mmengine.model import BaseDataPreprocessor, BaseModule, initialize
 from torch import Tensor
 
 from ...errors import InputError
 from ...registry import MODELS
 from ...structures import BEVDataSample
-from ..precision import PRECISIONS
+from ..necks import merge
+from ..precision import PRECISIONS, network_precision
 
 from mmdet.models.detectors import BaseDetector  # isort: skip
 
@@ -53,8 +55,43 @@ class BEVDetector(BaseDetector):
         self.fixed_threshold = None if score_threshold == "auto" else float(score_threshold)
         self.register_buffer("chosen_threshold", torch.tensor(math.nan))
 
+    def build_trunk(self, backbone: Part, neck: Part | list[Part] | None) -> None:
+        """Sets `backbone`, `neck` and `feature_channels`, the width of what `extract_feat` gives."""
+        self.backbone = MODELS.build(backbone)
+        self.neck: Any = MODELS.build(neck) if neck else None
+        necks: Any = neck if isinstance(neck, list | tuple) else [neck or {}]
+        self._neck_inputs = necks[0].get("in_channels")
+        if neck and not hasattr(self.neck, "out_channels"):
+            self.neck.out_channels = necks[-1].get("out_channels") or self.neck[-1].out_channels
+        self.feature_channels = self.neck.out_channels if neck else last_channels(self.backbone)
+
+    def extract_feat(self, inputs: Tensor) -> Tensor:
+        """(views, C, h, w) image features. The levels of a pyramid, such as FPN's, are merged into one."""
+        with network_precision(self.precision, inputs.device):
+            stages = self.backbone(inputs)
+            try:
+                features = self.neck(stages) if self.neck else stages[-1]
+            except (AssertionError, IndexError, RuntimeError, ValueError):
+                given = [stage.shape[1] for stage in stages]
+                if self._neck_inputs in (None, given, tuple(given), given[-1]):
+                    raise
+                raise InputError(
+                    f"The backbone gives {given} channels, but the neck's in_channels are "
+                    f"{self._neck_inputs}. Change those, or the backbone's out_indices."
+                ) from None
+            features = features if isinstance(features, Tensor) else merge(features)
+        if features.shape[1] != self.feature_channels:
+            raise InputError(
+                f"The image features have {features.shape[1]} channels, where the model expects "
+                f"{self.feature_channels}. Change the neck's channels, or the backbone's out_indices."
+            )
+        return features
+
     def init_weights(self) -> None:
         """Also of the parts inside a plain `nn.Module`, which MMEngine does not look into."""
+        for part in self.modules():
+            if _reads_its_own_file(part) and not part.is_init:
+                initialize(part, part.init_cfg)
         super().init_weights()
         for part in self.modules():
             if isinstance(part, BaseModule) and part.init_cfg and not part.is_init:
@@ -100,8 +137,28 @@ def require_finite(*outputs: Any) -> None:
         raise InputError("The model's output is not finite: its training diverged. Train at a lower rate.")
 
 
+def _reads_its_own_file(part: Any) -> bool:
+    """Whether it overrides `init_weights`, as Swin does, and so would bypass its `PretrainedBackbone`."""
+    init_cfg = getattr(part, "init_cfg", None)
+    is_strict = isinstance(init_cfg, dict) and init_cfg.get("type") == "PretrainedBackbone"
+    return is_strict and type(part).init_weights not in (BaseModule.init_weights, BEVDetector.init_weights)
+
+
+def last_channels(backbone: Any) -> int:
+    """Of its last stage. Few backbones state them, so the others are tried on a small image."""
+    if hasattr(backbone, "feat_dim"):
+        return int(backbone.feat_dim)
+    with torch.no_grad():
+        return int(deepcopy(backbone)(torch.zeros(2, 3, 64, 64))[-1].shape[1])
+
+
 def build_after(previous: Any, part: Part, **known: int) -> Any:
     """Builds `part` with the `out_channels` of the previous one as its `in_channels`."""
+    if part.get("in_channels", previous.out_channels) != previous.out_channels:
+        raise InputError(
+            f"{part['type']} has in_channels={part['in_channels']}, but {type(previous).__name__} gives "
+            f"{previous.out_channels}. Leave the option out."
+        )
     usual = {name: size for name, size in USUAL_SIZES.items() if part.get(name) == "auto"}
     return MODELS.build({**part, **usual}, default_args={"in_channels": previous.out_channels, **known})
 

@@ -43,8 +43,7 @@ class DenseBEVDetector(BEVDetector):
         init_cfg: Any = None,
     ) -> None:
         super().__init__(data_preprocessor, score_threshold, precision, init_cfg)
-        self.backbone = MODELS.build(backbone)
-        self.neck = MODELS.build(neck)
+        self.build_trunk(backbone, neck)
         self.view_head = build_after(self.neck, view_head) if view_head else None
         self.reducer = build_after(self.neck, reducer) if reducer else None
         last, num_planes = self.reducer or self.neck, len(view_transformer["heights"])
@@ -53,11 +52,6 @@ class DenseBEVDetector(BEVDetector):
         self.encoder = build_after(self.view_transformer, encoder)
         self.head = build_after(self.encoder, head)
         self.to(memory_format=torch.channels_last)
-
-    def extract_feat(self, inputs: Tensor) -> Tensor:
-        """(views, C, h, w) image features."""
-        with network_precision(self.precision, inputs.device):
-            return self.neck(self.backbone(inputs))
 
     def can_batch(self, samples: Sequence[BEVDataSample]) -> bool:
         return len({grid.shape for grid in self._grids(samples)}) == 1

@@ -72,9 +72,8 @@ class QueryBEVDetector(BEVDetector):
             raise InputError(f"model.camera is '{camera}'. Make it 'predicted' or 'given'.")
         self.predicts_camera = bool(pose_net) and camera == "predicted"
         self.output, self.true_pose_epochs, self.keep_attention = output, true_pose_epochs, False
-        self.backbone = MODELS.build(backbone)
-        self.neck = MODELS.build(neck) if neck else None
-        features = {"in_channels": self.neck.out_channels if self.neck else self.backbone.feat_dim}
+        self.build_trunk(backbone, neck)
+        features = {"in_channels": self.feature_channels}
         self.pose_net: Any = MODELS.build(pose_net, default_args=features) if pose_net else None
         self.image_branch = MODELS.build(image_branch, default_args=features)
         self.bev_branch: Any = None
@@ -87,11 +86,6 @@ class QueryBEVDetector(BEVDetector):
             self.bev_branch = MODELS.build(bev_branch, default_args=features)
             self.fusion = build_after(self.bev_branch.encoder, fusion)
         self.to(memory_format=torch.channels_last)
-
-    def extract_feat(self, inputs: Tensor) -> Tensor:
-        with network_precision(self.precision, inputs.device):
-            stages = self.backbone(inputs)
-            return self.neck(stages) if self.neck else stages[-1]
 
     def rig(self, samples: Sequence[BEVDataSample], size: tuple[int, int], device: torch.device) -> Rig:
         """For features of `size` (h, w), and the samples' own cameras."""
