@@ -22,15 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--track-threshold", type=float, help="the same for the tracking scores (default: 1 m, or 40 cells)"
     )
+    parser.add_argument(
+        "--sweep", type=Path, metavar="DIR", help="write the scores at each score threshold, and their curves"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ..evaluation.comparison import compare_files
 
-    comparison = compare_files(
-        arguments.gt, arguments.result, arguments.frames, arguments.threshold, arguments.track_threshold
-    )
+    thresholds = arguments.threshold, arguments.track_threshold
+    comparison = compare_files(arguments.gt, arguments.result, arguments.frames, *thresholds, arguments.sweep)
     print(*comparison.notes, file=sys.stderr)
     if arguments.json:
         print(json.dumps(comparison.scores))

@@ -13,22 +13,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume", nargs="?", const="auto", metavar="CHECKPOINT", help="go on from it (default: the latest)"
     )
+    parser.add_argument(
+        "--seeds", nargs="+", type=int, help="train and test with each seed, and print the mean and spread"
+    )
     add_launcher_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     cfg = config_from(arguments)
 
+    from mmengine.dist import is_main_process
+
     from ..engine.launch import enable_amp, resume_latest, train
     from ..engine.processes import leave_process_group
+    from ..engine.seeds import run_seeds
 
     if arguments.amp:
         enable_amp(cfg)
     if arguments.auto_scale_lr:
         cfg.merge_from_dict({"auto_scale_lr.enable": True})
-    if arguments.resume == "auto":
+    if arguments.resume == "auto" and not arguments.seeds:
         resume_latest(cfg)
-    elif arguments.resume is not None:
+    elif arguments.resume not in (None, "auto"):
         cfg.resume = str(Path(arguments.resume).expanduser())
-    train(cfg)
+    if not arguments.seeds:
+        train(cfg)
+    elif (summary := run_seeds(cfg, arguments.seeds)) and is_main_process():
+        print(f"{'seeds: ' + str(len(arguments.seeds)):<32}{'mean':>10}{'std':>10}")
+        for name, each in summary.items():
+            print(f"{name:<32}" + "".join(f"{value:10.4f}" for value in each.values() if value is not None))
     leave_process_group()

@@ -12,6 +12,7 @@ from ..people import PeopleTable
 from .detection import Frame, detection_scores
 from .scored_files import ScoredFile, read_scored_file
 from .scored_frames import Coverage, frames_to_score, labelled_frames
+from .sweep import write_sweep
 from .tracking import SCORES, TrackedFrame, tracking_scores
 from .units import Thresholds, choose_thresholds
 
@@ -45,6 +46,7 @@ def compare_files(
     frames: str | None = None,
     threshold: float | None = None,
     track_threshold: float | None = None,
+    sweep: Path | None = None,
 ) -> FileScores:
     """The arguments are those of `bev-plugins evaluate`. What is not certain without them is refused."""
     truth, result = read_scored_file(truth_path, True), read_scored_file(result_path, False)
@@ -53,13 +55,14 @@ def compare_files(
     people, found = (
         file.people.positions * scale for file, scale in zip((truth, result), limits.scales, strict=True)
     )
-    scored = (
-        Frame(people[pair.true], found[pair.found], truth.ignored[pair.true], pair.outside)
-        for pairs in sequences
-        for pair in pairs
-    )
+    pairs = [pair for each in sequences for pair in each]
+    scored = [Frame(people[p.true], found[p.found], truth.ignored[p.true], p.outside) for p in pairs]
     scores = {f"bev/{name}": value for name, value in detection_scores(scored, limits.detection).items()}
     notes.append(f"The threshold is {limits.describe(limits.detection)}.")
+    if sweep:
+        given = np.full(len(found), np.nan) if result.people.scores is None else result.people.scores
+        ranked = [(frame, given[pair.found]) for frame, pair in zip(scored, pairs, strict=True)]
+        notes += write_sweep(sweep, ranked, limits.detection, result_path)
     if scores["bev/MODA"] is None:
         notes.append("There is no ground truth in these frames, so MODA and recall are undefined.")
     if truth.people.ids is None or result.people.ids is None:

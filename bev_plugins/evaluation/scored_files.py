@@ -63,6 +63,8 @@ def read_scored_file(path: Path, is_truth: bool) -> ScoredFile:
     if is_mot16 or table.columns.keys() >= {*BOX, "flag", "z"}:
         if is_truth:
             ignored = table.numbers("flag")[:, 0] == 0
+        elif people.scores is None:
+            people = replace(people, scores=table.numbers_among_text("flag"))
         if (feet := _feet_of_unplaced_boxes(table, people.positions)) is not None:
             people, unit = replace(people, positions=feet), "px"
     rate = re.search(r"frame ?rate:\s*([1-9]\d*\.?\d*)", "\n".join(table.notes), re.IGNORECASE)
@@ -129,7 +131,9 @@ def _read_records(path: Path, key: str) -> ScoredFile:
             np.broadcast_to(record.get("ignored", False) if key == "people" else False, count)
             for record, count in zip(records, counts, strict=True)
         ]
-        people = PeopleTable(frames, np.concatenate(rows), times)
+        given = (record.get("scores", ()) if key == "positions" else () for record in records)
+        scores = [each if len(each) == n else [np.nan] * n for each, n in zip(given, counts, strict=True)]
+        people = PeopleTable(frames, np.concatenate(rows), times, scores=np.concatenate(scores, dtype=float))
         return ScoredFile(path, people, np.concatenate(ignored).astype(bool), sequences, "m", True)
     except (InputError, OSError):
         raise
