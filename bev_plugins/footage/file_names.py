@@ -177,6 +177,8 @@ def _are_times(
         ((b - a).total_seconds() / tick, int(b.strftime(digits)) - int(a.strftime(digits)))
         for a, b in pairwise(ordered)
     ]
+    if fps and not steps and len(times) > 1:  # what follows the one time is a count
+        return False
     # A clock keeps its pace where the number leaps, from 59 to 00.
     leaps = any(abs(a[0] - b[0]) <= 1 and abs(a[1] - b[1]) > 30 for a, b in pairwise(steps))
     firsts = {next(group).second for _, group in groupby(ordered, lambda time: (time.hour, time.minute))}

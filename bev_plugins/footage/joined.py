@@ -60,6 +60,11 @@ class Joined:
             raise InputError(f"Cannot join {self}: {error.strerror}. Check that they are whole.") from None
 
 
+def can_join(first: Path, second: Path) -> bool:
+    """Whether they are of one kind, and have no line break that would end an `ENTRY`."""
+    return first.suffix == second.suffix and not {"\n", "\r"} & {*f"{first.absolute()}{second.absolute()}"}
+
+
 class _Bytes(io.RawIOBase):
     """The files one after another. None stays open, as there may be thousands."""
 

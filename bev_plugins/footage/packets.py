@@ -42,6 +42,7 @@ class PacketIndex:
         start: The second at which the recording began, on the clock of `stamps`.
         is_cut: Whether its first pictures may be built on packets that it lacks.
         is_stream: Whether it may be split at any byte, as TS may.
+        own_rate: Frames a second by the codec's headers, or 0.
         tags: The metadata of the container and of its video.
         reorders: Whether pictures may be stored in another order than they are shown.
     """
@@ -57,7 +58,7 @@ class PacketIndex:
             self.reorders = bool(stream.codec_context.has_b_frames)
             self.is_h264 = stream.codec_context.name == "h264"
             self.tags = {**stream.metadata, **container.metadata}
-            own_rate = float(stream.codec_context.framerate or 0)
+            self.own_rate = own_rate = float(stream.codec_context.framerate or 0)
             self.stated_start = (container.start_time or 0) / av.time_base
             for number, packet in enumerate(packets(container)):
                 rows.extend(np.nan if each is None else each for each in (packet.pts, packet.dts))

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
 from .file_names import before_missing, named_times
-from .joined import Joined
+from .joined import Joined, can_join
 from .packets import PacketIndex, list_packets
 from .recording import Decoded, Recording, of_size
 from .video import Video
@@ -122,11 +122,12 @@ def _runs(
             (began, ended, step), begins = last.span, index.span[0]
             runs_on, restarts = abs(begins - ended) <= SEAM * step, begins <= began + SEAM * step
             joins = (runs_on and splits_anywhere) or (restarts and index.is_cut)
+            joins &= len({last.own_rate, index.own_rate} - {0}) < 2 or runs_on
             length += ended - began
             joins &= not named or abs(named[path] - named[runs[-1][0]] - length) < NAME_PRECISION
         else:  # a piece of a stream may not even open without the piece before
             joins = bool(splits_anywhere and first and first.is_stream and not named and path.stat().st_size)
-        if joins and before.suffix == path.suffix and before not in gaps_after:
+        if joins and can_join(before, path) and before not in gaps_after:
             runs[-1].append(path)
         else:
             runs.append([path])

@@ -100,6 +100,10 @@ def test_numbers_that_could_be_times_stay_frames(pattern):
         assert named_times([Path(pattern.format(frame)) for frame in frames], 25) is None, frames
 
 
+def test_a_count_after_a_time_stays_frames():
+    assert named_times([Path(f"150432_{frame:03d}") for frame in (25, 50, 75)], 25) is None
+
+
 def test_cameras_named_by_time_alone_share_one_clock_through_midnight(tmp_path):
     names = {"a": ["235958", "235959", "000000"], "b": ["00-00-00", "00-00-01"], "c": ["20260504_235959"]}
     sources = {name: folder_of(tmp_path / name, each) for name, each in names.items()}

@@ -117,6 +117,12 @@ def test_a_stream_split_at_any_byte_loses_no_picture(tmp_path, suffix):
     assert_is_whole(tmp_path / "a", 100)
 
 
+def test_bare_segments_keep_their_own_rates(tmp_path):
+    for part, rate in enumerate((20, 10)):
+        write_video(tmp_path / f"{part}.h264", 20, rate)
+    assert list(open_footage({"a": Source((tmp_path,))}).frames) == [*range(20), *range(20, 60, 2)]
+
+
 def test_no_picture_is_built_across_a_missing_segment(tmp_path):
     whole = write_video(tmp_path / "whole.ts", 100, 25, options={"g": "40", "bf": "0"})
     (tmp_path / "a").mkdir()
