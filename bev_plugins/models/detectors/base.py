@@ -39,6 +39,7 @@ class BEVDetector(BaseDetector):
     """
 
     chosen_threshold: Tensor
+    neck: Any
     predicts_camera = False
 
     def __init__(
@@ -58,7 +59,7 @@ class BEVDetector(BaseDetector):
     def build_trunk(self, backbone: Part, neck: Part | list[Part] | None) -> None:
         """Sets `backbone`, `neck` and `feature_channels`, the width of what `extract_feat` gives."""
         self.backbone = MODELS.build(backbone)
-        self.neck: Any = MODELS.build(neck) if neck else None
+        self.neck = MODELS.build(neck) if neck else None
         necks: Any = neck if isinstance(neck, list | tuple) else [neck or {}]
         self._neck_inputs = necks[0].get("in_channels")
         if neck and not hasattr(self.neck, "out_channels"):
