@@ -1,5 +1,6 @@
 from .base import BEVDataset, SeededSampler
 from .cityuhk import CityUHKDataset
+from .empty_site import RandomEmptySite
 from .gmvd import GMVDDataset
 from .mot import MOTDataset
 from .multiview import MultiviewDataset, MultiviewXDataset, RenderedDataset, TerraceDataset, WildtrackDataset

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..geometry import View
+from ..frames import spread_evenly
+from ..geometry import Ground, View
 from ..registry import DATASETS
 from ..scene import Scene, read_scene
 from ..scene.labels import SceneLabels, read_scene_labels
 from .base import BEVDataset
 
 TEST_SHARE = 0.1
+SITE_PICTURES = 15  # whose median shows the site with nobody in it
 
 
 @DATASETS.register_module()
@@ -54,6 +56,10 @@ class SceneDataset(BEVDataset):
                 f"{scene.labels} has no {self.split} frame among those chosen. Label more frames."
             )
         views = {camera.name: View.of(camera) for camera in scene.cameras}
+        site_paths = {
+            name: tuple(spread_evenly([paths[n][name] for n in frames if name in paths[n]], SITE_PICTURES))
+            for name in views
+        }
         return [
             {
                 "sequence": scene.path.stem,
@@ -63,10 +69,17 @@ class SceneDataset(BEVDataset):
                 "labelled_ground": labels.grounds[frame],
                 "views": tuple(views[name] for name in paths[frame]),
                 "image_paths": tuple(paths[frame].values()),
+                **({"site_paths": site_paths} if self._shows_more(scene, labels.grounds[frame]) else {}),
                 "people": self._people(scene, labels.positions[frame]),
             }
             for frame in frames
         ]
+
+    def _shows_more(self, scene: Scene, labelled: Ground) -> bool:
+        """Whether the model's maps reach past the labels. One camera's model maps its whole picture."""
+        return (
+            self.single_camera or not labelled.contains(np.stack([scene.ground.low, scene.ground.high])).all()
+        )
 
     def _people(self, scene: Scene, positions: np.ndarray) -> dict[str, np.ndarray]:
         unseen = {"ignore": ~scene.cameras[0].project_plane(positions)[1]} if self.single_camera else {}

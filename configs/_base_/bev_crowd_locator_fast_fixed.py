@@ -6,6 +6,7 @@ train_dataloader = dict(
     dataset=dict(
         pipeline=[
             dict(type="LoadViews"),
+            dict(type="RandomEmptySite", prob=0.1),  # only where a scene has unlabelled ground
             dict(type="RandomViewAffine", flip=0.5, scale=(0.7, 1.5), shift=0.15),
             dict(type="ResampleViews"),
             dict(type="RandomViewColor"),

@@ -21,6 +21,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="RandomDropViews", prob=0.3),
             dict(type="LoadViews"),
+            dict(type="RandomEmptySite", prob=0.1),  # only where a scene has unlabelled ground
             dict(type="RandomViewAffine", flip=0.5, scale=(0.8, 1.2), shift=0.1),
             dict(type="ResampleViews"),
             dict(type="RandomViewColor"),

@@ -50,7 +50,7 @@ def test_an_unreadable_image(train, copy, workers, kept, monkeypatch):
         ("optim_wrapper.optimizer.learning_rate=1", "learning_rate does not exist"),
         ("train_dataloader.batchsize=2", "Did you mean 'batch_size'"),
         ("dataset.inputsize=[64,64]", "Did you mean 'input_size'"),
-        ("train_dataloader.dataset.pipeline.2.flop=0", "Did you mean 'flip'"),
+        ("train_dataloader.dataset.pipeline.3.flop=0", "Did you mean 'flip'"),
         ("train_dataloader.dataset.pipeline.9.flip=0", "no '9'"),
         ("default_hooks.checkpoint.intervall=2", "Did you mean 'interval'"),
         ("default_hooks.chekpoint.interval=2", "no such hook"),

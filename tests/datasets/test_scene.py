@@ -11,9 +11,10 @@ from bev_plugins.engine.checkpoint import read_checkpoint
 from bev_plugins.engine.config import find_config, load_config
 from bev_plugins.engine.scene_sizes import input_size
 from bev_plugins.errors import InputError
-from bev_plugins.geometry import Camera, Ground
+from bev_plugins.geometry import Camera, Ground, label_boxes
 from bev_plugins.registry import MODELS
 from bev_plugins.scene import read_scene
+from bev_plugins.synthetic import Crowd
 from tests.sites import GROUND, write_site
 
 MULTIVIEW, SINGLE = "booster_shot_fast_scene", "bev_crowd_locator_fast_scene"
@@ -152,3 +153,36 @@ def test_a_scene_trains_resumes_and_tests(site, tmp_path, name, extra):
     scores = json.loads((tmp_path / "metrics.json").read_text())
     assert "bev/MODA" in scores
     assert not any(key.startswith("track") for key in scores)
+
+
+def test_the_empty_site_keeps_the_labelled_people_and_loses_the_others(tmp_path):
+    site = write_site(tmp_path, cameras=1, fps=0.5, people=2, video=False)
+    rows = "".join("{},{},{}\n".format(each.frame, *each.positions[0]) for each in site.crowds)
+    path = labelled(site, tmp_path, rows)
+    shown, plain = (
+        SceneDataset(str(path), "train", (96, 160), [dict(type="LoadViews"), step], single_camera=True)
+        for step in (dict(type="RandomEmptySite", prob=prob) for prob in (1, 0))
+    )
+    (empty,) = site.renderer.render(Crowd(0, 0.0, np.empty(0, int), *[np.empty((0, 2))] * 2))
+    camera, gone = site.renderer.cameras[0], []
+    for index, crowd in enumerate(site.crowds[:18]):
+        changed, original = shown[index], plain[index]
+        assert "labelled_ground" in original
+        assert "labelled_ground" not in changed
+        (new,), (old,) = changed["images"], original["images"]
+        boxes = label_boxes(camera, crowd.positions[:2]).clip(0)
+        kept, other = (np.s_[int(box[1]) : int(box[3]), int(box[0]) : int(box[2])] for box in boxes)
+        assert np.array_equal(new[kept], old[kept])
+        gone.append([np.abs(each[other] - empty[other].astype(int)).mean() for each in (new, old)])
+    after, before = np.median(gone, 0)
+    assert after < before / 3
+
+
+def test_several_cameras_see_the_empty_site_only_if_the_ground_was_widened(site, tmp_path):
+    (tmp_path / "labels.csv").write_text(
+        "frame,x,y,x_min,x_max,y_min,y_max\n1,1,3,-1,5,2,7\n2,1,3,-1,5,2,7\n"
+    )
+    for high, is_wider in ((4, False), (5, False), (6, True)):
+        keys = dict(labels=str(tmp_path / "labels.csv"), ground=dict(x=[-1, high], y=[2, 7]))
+        (record,) = records(site.edited(lambda scene, keys=keys: scene.update(keys)))
+        assert ("site_paths" in record) == is_wider
