@@ -101,7 +101,8 @@ def test_load_from_warm_starts_a_changed_model_and_names_what_it_skipped(config,
 def test_mmdetections_own_tools_train_resume_and_draw(own_scene, config, tmp_path, monkeypatch):
     options = ["train_dataloader.dataset.indices=2", "test_dataloader.dataset.indices=2"]
     if own_scene:
-        config, scene = CHECKOUT / "configs/booster_shot_fast_scene.py", write_site(tmp_path, cameras=2).path
+        config = CHECKOUT / "configs/booster_shot_fast_scene.py"
+        scene = write_site(tmp_path, cameras=2, frames=15, video=False).path
         options += [f"{split}_dataloader.dataset.data_root={scene}" for split in ("train", "test")]
         options += ["model.backbone.init_cfg=None"]
 
