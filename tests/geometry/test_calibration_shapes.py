@@ -341,11 +341,12 @@ def test_no_other_pose_passes_for_opencv_s_under_r_and_t(calibrate):
             found = calibrate(dict(K=K, R=written, T=centre), ground=ground)
             assert f"pose: {key}" in (found.fault or found.pose_question)
         found = calibrate(dict(K=K, R=rotation, T=pose[:3, 3]), ground=ground)
+        assert not found.fault
         asked += not found.shows_pose
     assert asked <= 4
 
 
-def test_a_pose_with_two_readings_is_settled_by_another_camera_or_by_its_key(tmp_path):
+def test_a_pose_with_two_readings_is_settled_by_another_camera_or_by_its_key(tmp_path, caplog):
     def scene(sources):
         cameras = {
             name: dict(source=f"{name}.mp4", points=None, calibration=f"{name}.json") for name in sources
@@ -359,10 +360,10 @@ def test_a_pose_with_two_readings_is_settled_by_another_camera_or_by_its_key(tmp
         rotation, offset = camera.world2cam[:, :3], camera.world2cam[:, 3]
         (tmp_path / f"{name}.json").write_text(text(dict(K=camera.cam2img, R=rotation, T=offset)))
         write_video(tmp_path / f"{name}.mp4", 2)
-    with pytest.raises(InputError, match=r"'pose: world_to_camera' if it is at \(0.2, -0.3\).*; or"):
-        read_scene(scene(dict(above={})))
-    for sources in (dict(above={}, aside={}), dict(above=dict(pose="world_to_camera"))):
+    settled = (dict(above={}, aside={}), dict(above=dict(pose="world_to_camera")))
+    for sources in (*settled, dict(above={})):
         np.testing.assert_allclose(read_scene(scene(sources), ["above"]).cameras[0].centre, (0.2, -0.3, 5))
+        assert ("'pose: world_to_camera' if it is at (0.2, -0.3)" in caplog.text) == (sources not in settled)
 
 
 def test_an_overhead_camera_may_face_any_way(calibrate):

@@ -42,6 +42,7 @@ USUAL = 0.0  # what the scene or the file says, or what such keys nearly always 
 OPEN, UNCOMMON = 0.5, 2.0
 RARE, EXOTIC = 3.0, 4.5  # from RARE on, only the scene can choose it
 UNSAID = 3.5  # another pose than OpenCV's, under keys such as R and T, which many tools use for theirs
+BETTER_FIT = 1.5  # by this, such a pose must suit the ground better for OpenCV's to be refused
 FAULTY = 5.0  # the cost of a camera that cannot be watching the ground
 CERTAIN = 4.5  # by how much a reading must cost less than any other, to be inferred
 CLOSE = 2.0  # a rare reading this near the usual one is worth a warning
@@ -134,8 +135,11 @@ def choose_reading(
             return Calibration(own.camera, fault)
     if likely[0] is first and unaided == [first] and not any(first.costs):
         close = [each for cost, each in ranked if cost < CLOSE and each in sound]
-        if rivals := [each for each in sound if max(each.costs) == UNSAID]:
-            return Calibration(first.camera, pose_question=_ask_for_keys([first, *rivals], file))
+        if rivals := [(cost, each) for cost, each in ranked if each in sound and max(each.costs) == UNSAID]:
+            question = _ask_for_keys([first, *(each for _, each in rivals)], file)
+            if rivals[0][0] < UNSAID - BETTER_FIT:
+                return Calibration(first.camera, question)
+            return Calibration(first.camera, pose_question=question)
         warnings = (_ask_for_keys(close, file),) if close[1:] else ()
         return Calibration(
             first.camera, None, warnings, shows_pose=any(UNSAID in each.costs for each in readings)

@@ -36,7 +36,7 @@ class Calibration:
         camera: With a fault, a best guess to draw, or None if there is none.
         fault: Why the camera must not be used, and the fix.
         mirrored: Whether the footage is known to be a mirror image of the site.
-        pose_question: If its R and T have two likely readings, the fault unless another camera `shows_pose`.
+        pose_question: If its R and T fit another pose as well, a warning unless another camera `shows_pose`.
         shows_pose: Whether its R and T make sense only from the world to the camera.
     """
 
