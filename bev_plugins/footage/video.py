@@ -31,7 +31,7 @@ SURVEYED = 24  # pictures decoded on opening
 HIDDEN = -1  # the slot of a packet that is decoded but not shown
 
 
-class _Picture(NamedTuple):
+class _PlacedFrame(NamedTuple):
     slot: int
     frame: av.VideoFrame | None  # None if it is damaged
     in_place: bool  # whether the slot is that of its own packet
@@ -116,7 +116,7 @@ class Video(Recording):
         proven = swapped[: SURVEYED - 1].any() if self._index.reorders else not swapped.any()
         return first, np.array(slots), bool(in_place and proven)
 
-    def _pictures(self, slots: np.ndarray) -> Generator[_Picture | None, None, None]:
+    def _pictures(self, slots: np.ndarray) -> Generator[_PlacedFrame | None, None, None]:
         """One for each of the ascending slots. It seeks wherever that saves enough decoding."""
         if len(slots):
             keys = np.searchsorted(self._key_slots, slots, "right" if self._exact else "left").clip(1) - 1
@@ -124,7 +124,7 @@ class Video(Recording):
             for run, key in zip(np.split(slots, seeks), keys[np.r_[0, seeks]], strict=True):
                 yield from self._run(run, int(key))
 
-    def _run(self, slots: np.ndarray, key: int) -> Iterator[_Picture | None]:
+    def _run(self, slots: np.ndarray, key: int) -> Iterator[_PlacedFrame | None]:
         """Starts from ever earlier keyframes, until the decoder has recovered in time for the first slot."""
         back = 1
         while True:
@@ -138,7 +138,7 @@ class Video(Recording):
                     return
             key, back = max(key - back, 0), 2 * back
 
-    def _decode(self, key: int, wanted: np.ndarray | None = None) -> Generator[_Picture, None, None]:
+    def _decode(self, key: int, wanted: np.ndarray | None = None) -> Generator[_PlacedFrame, None, None]:
         """By ascending slot, those pictures from that keyframe on that are the same as in a plain decode."""
         needed = None
         if self._exact and self._index.reorders and wanted is not None:
@@ -159,16 +159,16 @@ class Video(Recording):
                     return
                 recovered |= recovers
 
-    def _groups(self, decoded: Iterator[Output], key: int) -> Iterator[list[_Picture]]:
+    def _groups(self, decoded: Iterator[Output], key: int) -> Iterator[list[_PlacedFrame]]:
         """The pictures, held back until each packet with an earlier slot has given its own, or never will."""
         waiting = max(self._key_slots[key] - REORDERING, 0)  # the first slot whose packet may yet give one
         given: set[int] = set()
         held: list[tuple[int, av.VideoFrame | None]] = []
 
-        def release() -> list[_Picture]:
+        def release() -> list[_PlacedFrame]:
             slots = sorted(own for own, _ in held)
             return [
-                _Picture(slot, frame, slot == own) for slot, (own, frame) in zip(slots, held, strict=True)
+                _PlacedFrame(slot, frame, slot == own) for slot, (own, frame) in zip(slots, held, strict=True)
             ]
 
         for number, frame, fed in decoded:
