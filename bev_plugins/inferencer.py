@@ -71,7 +71,7 @@ class BEVInferencer:
             locator = self._trained(model, rig, names, ground, threshold, device)
         else:
             raise InputError(f"{model} is a trained model, which uses no detector. Give 'detector' instead.")
-        self.locator = MonitoredLocator(locator)
+        self.locator = MonitoredLocator(locator, self.scene.footage if self.scene else None)
         self.cameras, self.ground = self.locator.cameras, self.locator.ground
 
     def __call__(self, pictures: Pictures) -> Result:

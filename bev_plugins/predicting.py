@@ -210,7 +210,7 @@ class Prediction:
 
         def take(result: Result) -> None:
             nonlocal due
-            learnt.update(locator.inner.state(), frame=np.array(result.frame))
+            learnt.update(locator.learnt, frame=np.array(result.frame))
             if is_due := time.monotonic() > due:
                 due = time.monotonic() + CHECKPOINT_PERIOD
             if is_due or result.events:

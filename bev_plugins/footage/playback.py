@@ -120,6 +120,12 @@ class Footage:
         """
         return (self._watch if self._streams else self._play)(frames, rate, after, unseen)
 
+    def pictures(self, frames: Sequence[int]) -> Generator[dict[str, np.ndarray], None, None]:
+        """The `images` of a recording's instants once more, for these ascending frames."""
+        with closing(play(self._recordings, self._own_times(np.array(frames)), self.fps)) as shots:
+            for shot in shots:
+                yield {name: each for name, each in shot.items() if isinstance(each, np.ndarray)}
+
     @property
     def fingerprints(self) -> dict[str, str]:
         """Each recording's, by camera."""

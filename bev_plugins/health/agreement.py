@@ -16,16 +16,18 @@ def squares(positions: np.ndarray, side: float = SQUARE) -> list[tuple[int, ...]
 
 
 class Agreement:
-    """One camera's `Checks` since its last verdict."""
+    """One camera's `Checks` since its last verdict. People who are excused weaken either verdict."""
 
     def __init__(self) -> None:
         self._confirmed: dict[tuple[int, ...], bool] = {}
+        self._excused: set[tuple[int, ...]] = set()
         self._rounds, self._first, self._span = 0, 0.0, 0.0
 
     def __len__(self) -> int:
         return len(self._confirmed)
 
     def add(self, checks: Checks, time: float) -> None:
+        self._excused.update(squares(checks.excused))
         if len(checks.positions):
             self._first = self._first if self._rounds else time
             self._rounds, self._span = self._rounds + 1, abs(time - self._first)
@@ -37,10 +39,11 @@ class Agreement:
 
     def verdict(self, final: bool = False) -> bool | None:
         """Whether it agrees, or None if it is too early to say. After the `final` instant, time is up."""
-        if len(self) < FEWEST or not (final or (self._rounds >= FEWEST_ROUNDS and self._span >= SHORTEST)):
+        count, confirmed = len(self._excused | self._confirmed.keys()), sum(self._confirmed.values())
+        if count < FEWEST or not (final or (self._rounds >= FEWEST_ROUNDS and self._span >= SHORTEST)):
             return None
-        if self.contradicted > WRONG + 1.5 * np.sqrt(WRONG * (1 - WRONG) / len(self)):
+        doubtful = WRONG + 1.5 * np.sqrt(WRONG * (1 - WRONG) / count)
+        if (len(self) - confirmed) / count > doubtful:
             return False
-        if self.contradicted <= CLEAR or (len(self) >= AMPLE and self.contradicted < WRONG):
-            return True
-        return True if len(self) >= 4 * AMPLE else None
+        allowed = CLEAR if count < AMPLE else WRONG if count < 4 * AMPLE else doubtful
+        return True if 1 - confirmed / count <= allowed else None

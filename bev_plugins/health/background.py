@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .thumbnails import HEIGHT, INNER, WIDTH
+from ..footage.thumbnails import HEIGHT, INNER, WIDTH, edges
 
 TILE = 23  # pixels
 REACH = 32  # pixels within which a tile is searched for
@@ -16,6 +16,7 @@ BETTER = 0.15  # by this, a tile prefers one place to another
 FEWEST_TILES = 3
 SIGNIFICANT = 7  # standard errors; pictures of different places reach 5
 BARE = 10  # the energy of a tile with no lasting edge
+AURA = 5  # pixels around a person that their edges reach
 STEADY = 3  # looks that a first view must last, since a recording may begin as its camera is set down
 SETTLING = 10  # looks that make the first background
 MEMORY = 30  # looks that make the recent one
@@ -41,9 +42,14 @@ class Comparison(NamedTuple):
 
 
 class Background:
-    """The `first` and the `recent` average of a camera's (HEIGHT, WIDTH, 2) `edges`."""
+    """The `first` and the `recent` average of a camera's (HEIGHT, WIDTH, 2) `edges`.
 
-    def __init__(self) -> None:
+    `trained` is their average in the footage that a model learnt from. That may be of another season, so
+    only a clear shift from it counts, and only until the first view has settled.
+    """
+
+    def __init__(self, trained: np.ndarray | None = None) -> None:
+        self.trained = trained
         self.first, self.recent = np.zeros((2, HEIGHT, WIDTH, 2), np.float32)
         self.looks = 0
 
@@ -51,14 +57,22 @@ class Background:
         """Takes the next view as the recent one, and unless it is kept, as the first too."""
         self.recent, self.looks = np.zeros_like(self.recent), max(self.looks, SETTLING) if keep_first else 0
 
-    def look(self, small: np.ndarray, others: Iterable["Background"] = ()) -> Comparison:
+    def look(self, small: np.ndarray, people: np.ndarray, others: Iterable["Background"] = ()) -> Comparison:
         """Compares a thumbnail with the background, and learns from it if the view has stayed.
 
-        The site's `others` expose swapped sources, whose views may be alike.
+        Nothing is learnt near the `person_boxes` of `people`. The site's `others` expose swapped sources,
+        whose views may be alike.
         """
         now = edges(small)
+        trained = self.trained if self.looks < SETTLING else None
+        if trained is not None and (found := compare(trained, now)).view == "moved":
+            self.start_again(keep_first=False)
+            return found
+        lasting = now.copy()
+        for left, top, right, bottom in (people[people[:, 2] > 0] + (-AURA, -AURA, AURA, AURA)).clip(0):
+            lasting[top:bottom, left:right] = 0
         if not self.recent.any():
-            self.recent = now.copy()
+            self.recent = lasting.copy()
         found = compare(self.recent, now)
         if found.view == "other" or (found.stayed and (self.looks + 1) % FIRST_EVERY == 0):
             older = compare(self.first, now)
@@ -76,20 +90,10 @@ class Background:
             self.looks, found = 0, Comparison("alike")
         if found.stayed:
             self.looks += 1
-            cv2.accumulateWeighted(now, self.recent, 1 / min(self.looks, MEMORY))
+            cv2.accumulateWeighted(lasting, self.recent, 1 / min(self.looks, MEMORY))
             if self.looks <= SETTLING:
                 self.first = self.recent.copy()
         return found
-
-
-def edges(small: np.ndarray) -> np.ndarray:
-    """(HEIGHT, WIDTH, 2): each edge's doubled angle as a vector, alike for any strength and either sign."""
-    grey = cv2.GaussianBlur(np.sqrt(small, dtype=np.float32), (5, 5), 0.9)
-    across, down = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
-    strength = across * across + down * down
-    strength += np.median(strength[::4, ::4]) + 0.05
-    field = cv2.merge([(across * across - down * down) / strength, 2 * across * down / strength])
-    return field - cv2.blur(field, (9, 9))  # else any two pictures of upright things would be alike
 
 
 def compare(known: np.ndarray, now: np.ndarray) -> Comparison:

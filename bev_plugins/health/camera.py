@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..footage.thumbnails import exposure_fault, may_be_unlit, person_boxes, thumbnail
 from ..geometry import Camera
+from ..people import People
 from .background import Background, Comparison
 from .stillness import Stillness
-from .thumbnails import exposure_fault, may_be_unlit, thumbnail
 
 LOOK_EVERY, COMPARE_EVERY = 0.19, 0.9  # seconds
 LIT_FOR = 1.0  # seconds of usable pictures that end a blackout
@@ -26,7 +27,7 @@ class Fault(NamedTuple):
 
 
 class CameraHealth:
-    """Without a fixed `camera`, it may show any view. `darkest` is the locator's.
+    """Without a fixed `camera`, it may show any view. `darkest` and the `trained` view are the locator's.
 
     Attributes:
         wrong_view: Its fault if it shows another view than the one that was calibrated.
@@ -36,9 +37,9 @@ class CameraHealth:
         changed_since: The second from which its view has looked different, until they confirm it again.
     """
 
-    def __init__(self, camera: Camera | None, darkest: float) -> None:
+    def __init__(self, camera: Camera | None, darkest: float, trained: np.ndarray | None) -> None:
         self._darkest = darkest
-        self.camera, self.stillness, self.background = camera, Stillness(), Background()
+        self.camera, self.stillness, self.background = camera, Stillness(), Background(trained)
         self.wrong_view: Fault | None = None
         self.disagreement: Fault | None = None
         self.confirmed = False
@@ -53,6 +54,12 @@ class CameraHealth:
         return self.picture_fault or self.disagreement or self.wrong_view
 
     @property
+    def has_left_its_place(self) -> bool:
+        """Whether it has moved from a view that is known to have been right."""
+        was_right = self.confirmed or self.background.trained is not None
+        return was_right and self.wrong_view is not None and self.wrong_view.event == "moved"
+
+    @property
     def trusted(self) -> bool:
         return self.confirmed and self.changed_since is None
 
@@ -62,8 +69,9 @@ class CameraHealth:
         still = self.stillness
         return self._exposure or (Fault("frozen", still.reason, still.since) if still.reason else None)
 
-    def look(self, image: np.ndarray, time: float, site: Iterable["CameraHealth"]) -> bool:
+    def look(self, image: np.ndarray, people: People, site: Iterable["CameraHealth"]) -> bool:
         """Takes each picture, and says whether `stillness` has seen this one."""
+        time = people.time
         due = abs(time - self._looked) >= LOOK_EVERY
         if not (due or may_be_unlit(image, self._darkest)):
             return False
@@ -76,10 +84,12 @@ class CameraHealth:
             return False
         self._looked = time
         self.stillness.look(small, time)
-        if self.camera and abs(time - self._compared) >= COMPARE_EVERY:
+        if self.camera and (abs(time - self._compared) >= COMPARE_EVERY or self.stillness.jolted):
             self._compared = time
             others = (each.background for each in site if each is not self)
-            self._follow(self.background.look(small, others), time)
+            self._follow(
+                self.background.look(small, person_boxes(self.camera, people.positions), others), time
+            )
         return True
 
     def confirm(self) -> None:
@@ -105,7 +115,7 @@ class CameraHealth:
         if self._streak == 1:
             self._streak_start = time
         if not (self.doubted or self.wrong_view):
-            self._last_good = time
+            self._last_good = np.nextafter(time, np.inf)
         if self._streak < FEWEST_COMPARISONS or time - self._streak_start < LASTING.get(found.view, 0):
             return
         self._streak, self.wrong_view = 0, None

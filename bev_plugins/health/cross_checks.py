@@ -14,6 +14,7 @@ from .camera import CameraHealth, Fault
 
 CHECK_EVERY = 0.39  # seconds
 SLOWEST = 16  # times as long, while the checks find nobody in a new place
+AWAITED = 30.0  # seconds from their first evidence in which the checks are apt to reach a verdict
 RETRY_AFTER = 20.0  # seconds until a camera that is left out is tried again
 FIX = "Run `bev-plugins check` on the scene, correct it, and try again."
 
@@ -30,15 +31,21 @@ class CrossChecks:
         self._tallies: dict[str, Agreement] = defaultdict(Agreement)
         self._refused: dict[str, tuple[float, Fault | None]] = {}  # when, and with what view
         self._checked, self._waited, self._slowness, self._since = -np.inf, np.inf, 1, -np.inf
+        self._began, self._occupied = np.inf, False
 
     def reopen(self, since: float) -> None:
         """Checks every camera again, because something may have gone wrong `since` that second."""
         self._pending, self._slowness, self._since = set(self.cameras), 1, since
         self._tallies.clear()
 
-    def update(self, instant: Instant, looked: Collection[str]) -> None:
-        """Takes every instant, with all its pictures."""
+    def in_doubt(self, time: float) -> bool:
+        """Whether cameras in use are being checked, on people who have lately appeared."""
+        return 0 <= time - self._began < AWAITED
+
+    def update(self, instant: Instant, looked: Collection[str], occupied: bool) -> None:
+        """Takes every instant, with all its pictures, and whether it shows anyone."""
         self._waited += 1
+        self._slowness, self._occupied = 1 if occupied > self._occupied else self._slowness, occupied
         patience = self._slowness * np.array([CHECK_EVERY, len(self.cameras) / 4])
         if ((abs(instant.time - self._checked), self._waited) < patience).any():
             return
@@ -46,7 +53,7 @@ class CrossChecks:
         live = {n: c for n in looked if not ((c := self.cameras[n]).picture_fault or c.stillness.is_stuck)}
         used = {name for name, camera in live.items() if not (camera.fault or camera.doubted)}
         retried = {name for name, camera in live.items() if self._may_return(name, camera, instant.time)}
-        groups = [(used, {name for name in used if name in self._pending or not live[name].trusted})]
+        groups = [(used, set(filter(self._is_open, used)))]
         for name in sorted(retried):
             groups.append(((used if used & self._neighbours[name] else used | retried) | {name}, {name}))
         known = sum(map(len, self._tallies.values()))
@@ -56,10 +63,15 @@ class CrossChecks:
                 shown = without(instant, instant.images.keys() - group)
                 for name, checks in self.locator.cross_check(shown, tested).items():
                     self._tallies[name].add(checks, instant.time)
+                    if name in used and len(checks.positions) + len(checks.excused):
+                        self._began = min(self._began, instant.time)
         if not self._waited:
             learnt = sum(map(len, self._tallies.values())) > known
             self._slowness = 1 if learnt else min(2 * self._slowness, SLOWEST)
             self.decide(instant.time)
+        sound = {name for name in instant.images.keys() & self.cameras if not self.cameras[name].fault}
+        if not any(self._is_open(name) and self._neighbours[name] & sound for name in sound):
+            self._began = np.inf
 
     def decide(self, time: float, final: bool = False) -> None:
         """Acts on the verdicts. Raises `InputError` if no camera is confirmed and none can be trusted."""
@@ -80,12 +92,15 @@ class CrossChecks:
             if agrees is not None:
                 del self._tallies[name]
 
+    def _is_open(self, name: str) -> bool:
+        return name in self._pending or not self.cameras[name].trusted
+
     def _blame(self, name: str, time: float, final: bool) -> None:
         tally, blamed = self._tallies[name], {name}
         others = {each for each in self._neighbours[name] if not self.cameras[each].fault}
         detail = (
             f"The other cameras confirm only {1 - tally.contradicted:.0%} of the people that '{name}' should "
-            "share with them, so a source, a calibration or a time offset is wrong, or a wall parts them."
+            "share with them, so a source, a calibration or a time offset is wrong."
         )
         either = len(others) == 1 and not self.cameras[min(others)].trusted
         if either and len(tally) < AMPLE and not final:
@@ -104,10 +119,8 @@ class CrossChecks:
         self.reopen(self._since)
 
     def _may_return(self, name: str, camera: CameraHealth, time: float) -> bool:
-        """One that has moved from a confirmed view must be put back, however well it agrees."""
-        if not camera.fault or (
-            camera.confirmed and camera.wrong_view and camera.wrong_view.event == "moved"
-        ):
+        """One that has moved from its place must be put back, however well it agrees."""
+        if not camera.fault or camera.has_left_its_place:
             return False
         then, view = self._refused.get(name, (-np.inf, None))
         return abs(time - then) >= RETRY_AFTER or view != camera.wrong_view

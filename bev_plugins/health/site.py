@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..footage import CameraEvent, Instant
+from ..footage.thumbnails import person_boxes, shares
 from ..locating import Locator
 from ..people import People
-from .camera import CameraHealth
+from .camera import CameraHealth, Fault
 from .cross_checks import CrossChecks
 from .fit import SiteFit
 from .stillness import MOVING
-from .thumbnails import person_boxes, shares
 
 
 class SiteHealth:
@@ -21,7 +21,9 @@ class SiteHealth:
     def __init__(self, locator: Locator) -> None:
         self.locator, self.left_out = locator, frozenset[str]()
         self.cameras = {
-            camera.name: CameraHealth(camera if locator.fixed_cameras else None, locator.darkest)
+            camera.name: CameraHealth(
+                camera if locator.fixed_cameras else None, locator.darkest, locator.background(camera)
+            )
             for camera in locator.cameras
         }
         self._cross_checks, self._fit = CrossChecks(locator, self.cameras), SiteFit(locator)
@@ -30,15 +32,34 @@ class SiteHealth:
         self._reported: dict[str, str] = {}  # by camera, the latest fault's word
         self._site_faults: set[str] = set()  # as reported
 
-    def look(self, instant: Instant) -> None:
+    @property
+    def faults(self) -> dict[str, Fault]:
+        return {name: fault for name, camera in self.cameras.items() if (fault := camera.fault)}
+
+    @property
+    def misfit(self) -> str:
+        return self._fit.misfit
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a camera that is in use may turn out to have been wrong by now."""
+        assert self._latest
+        used = [
+            self.cameras[name] for name in self._latest.images.keys() & self.cameras.keys() - self.left_out
+        ]
+        suspect = any(camera.doubted or camera.stillness.doubted for camera in used)
+        return suspect or self._cross_checks.in_doubt(self._latest.time)
+
+    def look(self, instant: Instant, people: People) -> None:
+        """`people` are those found so far, which are no part of a background."""
         self._latest = instant
         for name in instant.cameras.keys() & self.cameras.keys():  # it joined late, and had a stand-in
-            self.cameras[name].camera = self.cameras[name].camera and instant.cameras[name]
+            if (health := self.cameras[name]).camera not in (None, joined := instant.cameras[name]):
+                health.camera, health.background.trained = joined, self.locator.background(joined)
         self._looked = [
             name
             for name, camera in self.cameras.items()
-            if name in instant.images
-            and camera.look(instant.images[name], instant.time, self.cameras.values())
+            if name in instant.images and camera.look(instant.images[name], people, self.cameras.values())
         ]
         self._update()
 
@@ -47,7 +68,7 @@ class SiteHealth:
         if not self._looked:
             return
         walkers = people[self._judge_stillness(people)]
-        self._cross_checks.update(instant, self._looked)
+        self._cross_checks.update(instant, self._looked, len(people) > 0)
         self._update()
         if (fell := self._fit.update(walkers)) is not None:
             self._cross_checks.reopen(fell)
@@ -64,16 +85,19 @@ class SiteHealth:
         if self._latest is None or self._latest.is_last:
             return []
         self.conclude()
-        return self.events(replace(self._latest, events=()), "unseen" not in self._site_faults)
+        seen = "unseen" not in self._site_faults
+        return self.events(replace(self._latest, events=()), self.faults, self.misfit, seen)
 
-    def events(self, instant: Instant, seen: bool) -> list[CameraEvent]:
+    def events(
+        self, instant: Instant, faults: Mapping[str, Fault], misfit: str, seen: bool
+    ) -> list[CameraEvent]:
         """What has changed since the last call."""
         events = []
         for each in instant.events:
             if each.event == "recovered":  # its stream is back, so any fault that remains needs saying again
                 self._reported.pop(each.camera, None)
         for name in sorted(self.cameras.keys() & instant.images):
-            fault = self.cameras[name].fault
+            fault = faults.get(name)
             if (word := fault.event if fault else "") != self._reported.get(name, ""):
                 self._reported[name] = word
                 detail = f"{fault.detail} It is left out." if fault else "It is in use again."
@@ -84,7 +108,7 @@ class SiteHealth:
                 "" if seen else "No camera has a usable picture.",
                 ("seen", "A camera can see again."),
             ),
-            ("misfit", self._fit.misfit, ("recovered", "The people found are plausible again.")),
+            ("misfit", misfit, ("recovered", "The people found are plausible again.")),
         ):
             if bool(detail) != (word in self._site_faults):
                 self._site_faults ^= {word}
@@ -127,13 +151,15 @@ class SiteHealth:
             if name not in self.left_out and (motion := self.cameras[name].stillness.motion) is not None
         }
         witnesses = sum(moving.values(), np.zeros(len(people), int))
+        live = {name: own.any(1) for name, own in boxes.items() if not self.cameras[name].stillness.is_quiet}
+        viewers = sum(live.values(), np.zeros(len(people), int))
         for name, own in boxes.items():
-            elsewhere = witnesses > moving.get(name, 0)
-            self.cameras[name].stillness.judge(people, own, elsewhere)
+            walking, shared = witnesses > moving.get(name, 0), viewers > live.get(name, 0)
+            self.cameras[name].stillness.judge(people, own, walking, shared)
         return witnesses > 0
 
     def _update(self) -> None:
-        left_out = frozenset(name for name, camera in self.cameras.items() if camera.fault)
+        left_out = frozenset(self.faults)
         if left_out != self.left_out:
             self.left_out = left_out
             self._fit.restart()

@@ -17,10 +17,14 @@ UNSEEN = People(np.empty((0, 2)), np.empty(0), seen=False)
 
 
 class Checks(NamedTuple):
-    """People at (N, 2) metres whom a camera shares with others, and (N,) whether they agree on each."""
+    """People at (N, 2) metres whom a camera shares with others, and (N,) whether they agree on each.
+
+    `excused` are the (M, 2) metres of others, whom a wall may keep the cameras from sharing.
+    """
 
     positions: np.ndarray
     confirmed: np.ndarray
+    excused: np.ndarray = np.empty((0, 2))
 
 
 class Fit(NamedTuple):
@@ -34,7 +38,7 @@ class Locator(ABC):
     """Finds the people whom calibrated cameras see on a ground. A subclass implements `locate`."""
 
     fixed_cameras = True  # False if it follows a camera that moves
-    darkest = 20  # the grey level that a picture's brightest parts must reach for it to find people
+    darkest: float = 20  # the grey level that a picture's brightest parts must reach for it to find people
 
     def __init__(self, cameras: Sequence[Camera], ground: Ground) -> None:
         self.cameras, self.ground = tuple(sorted(cameras, key=lambda camera: camera.name)), ground
@@ -58,6 +62,10 @@ class Locator(ABC):
     def carry_on(self, state: Mapping[str, np.ndarray], since: Iterable[Instant]) -> None:
         """Makes the next stream go on from a `state`, which may be empty, and the instants `since` then."""
         return
+
+    def background(self, camera: Camera) -> np.ndarray | None:
+        """The mean `edges` of the view that it has learnt for this calibration, if any."""
+        return None
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         """Tests each named camera against the instant's others. By default, nothing is tested."""

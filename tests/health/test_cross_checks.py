@@ -6,9 +6,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from bev_plugins.engine.scenery import Scenery
 from bev_plugins.errors import InputError
+from bev_plugins.evaluation.detection import match
 from bev_plugins.health import MonitoredLocator
 from bev_plugins.labelling import Labeller
+from bev_plugins.locating.boxes.detectors import load_detector
+from bev_plugins.locating.boxes.locator import BoxLocator
 from bev_plugins.locating.trained.locator import TrainedLocator
 from tests.health.footage import (
     CAMERAS,
@@ -17,6 +21,7 @@ from tests.health.footage import (
     backgrounds,
     detector,
     events,
+    find_blocks,
     footage,
     held,
     nobody,
@@ -34,6 +39,7 @@ class Model(TrainedLocator):
     def __init__(self, score, people=walkers, cameras=CAMERAS, trained_with=CAMERAS):
         self.cameras, self.ground, self.score, self.runs = tuple(cameras), GROUND, score, 0
         self.model = SimpleNamespace(name="a.pth", threshold=0.3, cameras=trained_with, fixed_cameras=True)
+        self.model.scenery = Scenery()
         self.oracle = Oracle(people)
 
     stream = Oracle.stream
@@ -54,7 +60,7 @@ def test_a_camera_that_shows_an_empty_room_instead_is_left_out():
     def empty(image, time):
         return noisy(backgrounds(1)["C1"], time)
 
-    assert list(events(detector(3), spoilt(footage(6, cameras=3), empty))) == ["C2 mismatched"]
+    assert list(events(detector(3), spoilt(footage(8, cameras=3), empty))) == ["C2 mismatched"]
 
 
 def test_two_swapped_sources_are_left_out_and_the_rest_find_everyone():
@@ -69,6 +75,34 @@ def test_two_cameras_that_disagree_stop_a_new_run_but_not_one_that_has_worked():
         events(detector(2), swapped(footage(30, cameras=2)))
     found = events(detector(2), swapped(footage(24, cameras=2), start=8))
     assert list(found) == ["C1 mismatched", "C2 mismatched", "unseen"]
+
+
+def test_two_cameras_show_a_sideways_knock_from_the_first_frame():
+    with pytest.raises(InputError, match="may also lie with"):
+        events(detector(2), spoilt(footage(20, cameras=2), shifted(0.1)))
+
+
+def test_cameras_in_adjoining_rooms_raise_no_alarm_and_find_everyone():
+    first, second = CAMERAS[0], CAMERAS[2]
+    across = (first.centre - second.centre)[:2] / np.linalg.norm(first.centre - second.centre)
+
+    def room(side):  # two walkers, at least 0.4 m from a wall through the middle
+        def people(time):
+            depth, along = (walkers(time + side)[:2] - 3.5).T * [[0.3], [0.7]]
+            return 3.5 + np.outer(side * (1.3 + depth), across) + np.outer(along, across[::-1] * (1, -1))
+
+        return people
+
+    instants = (
+        replace(a, images={"C1": a.images["C1"], "C3": b.images["C3"]})
+        for a, b in zip(footage(24, room(1), 3, fps=2), footage(24, room(-1), 3, fps=2), strict=True)
+    )
+    locator, found = BoxLocator([first, second], GROUND, load_detector(find_blocks)), []
+    for instant, people in MonitoredLocator(locator).stream(instants):
+        assert not instant.events
+        everyone = np.vstack([room(side)(instant.time) for side in (1, -1)])
+        found.append(len(match(everyone, people.positions, 0.5).people))
+    assert found[0] == 4 and np.mean(found) > 3.6
 
 
 def test_checks_cost_nothing_once_the_cameras_are_confirmed():

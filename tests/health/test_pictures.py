@@ -13,6 +13,7 @@ from bev_plugins.health import MonitoredLocator
 from bev_plugins.synthetic import Renderer, walk
 from tests.health.footage import (
     CAMERAS,
+    COLOURS,
     GROUND,
     SIZE,
     Oracle,
@@ -144,19 +145,48 @@ def sits_down(time):
     return np.array([[2 + 3 * (1 - np.exp(-time)), 3.0]])
 
 
+def swaying(image, time):
+    """The person's colour changes by a few levels here and there, and nothing else does."""
+    person = (image == COLOURS[0]).all(-1) & (np.random.default_rng(round(time * 5)).random(SIZE) < 0.1)
+    return image - np.uint8(40) * person[..., None] * np.uint8([1, 0, 0])
+
+
 def poster(time):
     return np.array([[3.0, 3.0]])
 
 
 def test_stillness_is_no_fault():
     assert not events(Oracle(nobody), footage(20, nobody))
-    assert not events(lone(sits_down), footage(20, sits_down, 1, fps=5))
+    assert not events(lone(sits_down), spoilt(footage(20, sits_down, 1, fps=5), swaying, "C1"))
     assert not events(lone(poster), spoilt(footage(20, poster, 1), noisy, "C1"))
     assert not events(Oracle(), (replace(each, images=slow(each)) for each in footage(20, cameras=2)))
 
 
-def test_a_lone_camera_that_freezes_on_a_standing_person_is_named_after_a_minute():
-    assert events(lone(sits_down), footage(70, sits_down, 1, fps=5))["C1 frozen"] > 60
+def test_a_lone_camera_that_freezes_on_a_standing_person_is_named_each_time():
+    def people(time):  # they are gone whenever the picture comes back
+        return sits_down(time % 16)[: int(time % 16 < 14)]
+
+    results = MonitoredLocator(lone(people)).stream(through_codec(footage(30, people, 1), "C1"))
+    first, second = (event.time for each, _ in results for event in each.events if event.event == "frozen")
+    assert 7 < first < 14 and 23 < second < 30
+
+
+def test_somebody_who_stands_behind_a_wall_freezes_no_camera():
+    instants = spoilt(footage(12, poster, 2), lambda image, time: backgrounds()["C2"])
+    assert not events(Oracle(poster, CAMERAS[:2]), spoilt(instants, noisy, "C1"))
+
+
+def test_people_who_stand_on_a_featureless_floor_are_not_its_background():
+    def people(time):  # they wait, and then all go the same way
+        return walkers(0) + [min(max(time - 5, 0), 1), 0]
+
+    def bare(image, time):
+        person = np.any([(image == colour).all(-1) for colour in COLOURS], 0)
+        return noisy(
+            np.where(person[..., None], image, np.linspace(90, 130, SIZE[1])[:, None]), time, spread=1
+        )
+
+    assert not events(lone(people), spoilt(footage(14, people, 1), bare, "C1"))
 
 
 def slow(instant):

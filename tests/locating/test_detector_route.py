@@ -13,6 +13,7 @@ from bev_plugins.cli import main
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
 from bev_plugins.footage import Origin
+from bev_plugins.health import backlog
 from bev_plugins.locating.boxes import detectors
 from bev_plugins.locating.boxes.store import BoxStore
 from bev_plugins.people import read_people
@@ -63,7 +64,8 @@ def test_label_is_the_same_locator_and_detects_nothing_again(site, detector, tmp
     assert np.array_equal(predicted, labelled)
 
 
-def test_a_run_that_carries_on_gives_the_rows_of_an_unbroken_one(site, detector, tmp_path):
+def test_a_run_that_carries_on_gives_the_rows_of_an_unbroken_one(site, detector, tmp_path, monkeypatch):
+    monkeypatch.setattr(backlog, "LONGEST", 0.3)  # else all of so short a clip would wait for its verdict
     command, state = ["predict", "detector", str(site.path), "--out"], tmp_path / "out/.state/locator.npz"
 
     def stopped_after(frames):
@@ -116,7 +118,10 @@ def test_one_camera_one_instant_and_the_scene_s_tracker(site, detector):
     assert ids[0].min() > 0 > ids[1].max()
 
 
-def test_a_contradicted_calibration_stops_it(site, detector, tmp_path, refusal):
+def test_a_contradicted_calibration_stops_it(tmp_path_factory, tmp_path, monkeypatch, refusal):
+    site = write_site(tmp_path_factory.mktemp("longer"), CAMERAS, 20, fps=2)  # time to rule out walls
+    monkeypatch.setattr(inferencer, "load_detector", lambda *_: MockDetector(site, read_scene(site.path)))
+
     def swap(scene):
         first, second, _ = scene["cameras"]
         first["source"], second["source"] = second["source"], first["source"]

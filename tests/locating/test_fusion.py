@@ -66,6 +66,22 @@ def test_a_camera_that_watches_elsewhere_changes_no_score():
     np.testing.assert_allclose(np.sort(both.scores[both.positions[:, 1] > -30]), np.sort(alone.scores))
 
 
+def test_a_camera_counts_against_somebody_only_as_far_as_it_has_seen_people():
+    camera, place, consistency = CAMERAS[0], np.array([[5.0, 5.0]]), Consistency(GROUND)
+    away = (place - camera.centre[:2]) / np.linalg.norm(place - camera.centre[:2])
+    views = views_of(place, CAMERAS[1:2], noise=0) | {camera.name: np.empty((0, 5))}
+    views["C2"][:, 4] = 0.93
+
+    def found():
+        consistency.add_boxes(CAMERAS[:2], views)
+        return len(fuse(CAMERAS, views, 1.75, walls=consistency.walls))
+
+    assert len(fuse(CAMERAS, views, 1.75)) == 0 and found() == 1
+    for metres in (1, 2, 3):
+        consistency.add_boxes(CAMERAS[:2], views_of(place + metres * away, noise=0))
+    assert found() == 0
+
+
 def test_somebody_who_was_just_there_needs_less_evidence():
     place = np.array([[5.0, 5.0]])
     views = {name: boxes * (1, 1, 1, 1, 0.3) for name, boxes in views_of(place, noise=0).items()}

@@ -124,7 +124,7 @@ def test_reading_stays_one_frame_ahead(model, site, monkeypatch):
     inferencer, prepared = BEVInferencer(model, site.path), []
     prepare = inferencer.model.prepare
     monkeypatch.setattr(inferencer.model, "prepare", lambda *given: prepared.append(1) or prepare(*given))
-    stream = inferencer.stream()
+    stream = inferencer.locator.inner.stream(inferencer.scene.instants())
     assert not prepared
     next(stream)
     stream.close()  # waits for the reader

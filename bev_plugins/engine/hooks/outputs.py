@@ -20,6 +20,7 @@ from ..checkpoint import numbered_checkpoints, write_checkpoint
 from ..dataset_wrappers import unwrapped
 from ..resuming import named_source
 from ..running_model import averaged_weights, describe_model, detector_of
+from ..scenery import Scenery
 
 RESULTS = ("model.pth", "metrics.json", "gt.txt", "test.txt", "results")
 CHECKPOINTS = ("epoch_*.pth", "iter_*.pth", "best_*.pth", "last_checkpoint")
@@ -57,7 +58,9 @@ class OutputFilesHook(Hook):
         if self._makes_new_model and path.exists():  # another run has finished here meanwhile
             _archive(runner, _results(path.parent))
         with averaged_weights(runner):
-            write_checkpoint(path, describe_model(runner))
+            model = describe_model(runner)
+            scenery = Scenery.of(unwrapped(runner.train_dataloader.dataset), model["fixed_cameras"])
+            write_checkpoint(path, model | scenery.to_stored())
         runner.logger.info(f"Saved {path}")
 
     def before_test(self, runner: Runner) -> None:

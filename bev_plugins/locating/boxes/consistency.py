@@ -7,14 +7,19 @@ import numpy as np
 
 from ...geometry import USUAL_STATURE, Camera, Ground, box_feet, coverage, outlines
 from ..locator import Checks, Fit
-from .fusion import NO_BOX, MatchedPeople
-from .measures import is_whole, measures, people_filling, spreads
+from .fusion import NO_BOX, NOBODY, SEED_SCORE, MatchedPeople
+from .measures import areas, clipped, is_whole, measures, overlaps, people_filling, spreads
+from .walls import Walls
 
 CONFIDENT = 0.9  # the score from which a box is measured
 STATURES = (1.0, 2.6)  # metres; a median outside these means a wrong calibration
 TALLEST = 10_000  # millimetres
 LOOSEST_FIT = 3.0  # `spreads` between a confirmed box's centre column and top, and its person's
-COVERED = 0.75  # the share of a camera's ground that others see, from which it can be spared
+COVERED = 0.5  # the share of the ground in a camera's picture from which it cannot be another room
+USUAL = 0.12  # the share of the median stature within which a box is taken to show the feet
+TOUCHED = 0.2  # the share of a person's outline under boxes, from which they may be found or occluded
+SHIFT = 0.1  # the share of a picture by which it is shifted on trial
+APART, CLOSER = 1.0, 0.25  # metres: between places that are two people's, and the mean gain of a right shift
 PRIOR_BOXES = 5  # the weight of the usual stature
 FEWEST_BOXES = 20  # to state a camera's agreement
 ENOUGH_BOXES = 1000  # to judge the stature before the footage ends
@@ -24,7 +29,7 @@ class Consistency:
     """Running counts, in a fixed memory."""
 
     def __init__(self, ground: Ground) -> None:
-        self.ground = ground
+        self.ground, self.walls = ground, Walls()
         self.statures = np.zeros(TALLEST + 1, np.int64)  # boxes by millimetre
         self.statures[round(1000 * USUAL_STATURE)] = PRIOR_BOXES
         self._tested: Counter[str] = Counter()
@@ -51,21 +56,32 @@ class Consistency:
 
     def add_boxes(self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> None:
         """Takes (N, 5) boxes and scores for each of the cameras."""
+        plain = []
         for camera in cameras:
             own = boxes[camera.name]
-            statures = people_filling(camera, own[_is_measurable(camera, own), :4])[:, 2]
-            np.add.at(self.statures, (1000 * statures[np.isfinite(statures)]).clip(0, TALLEST).astype(int), 1)
+            people = people_filling(camera, own[_is_measurable(camera, own), :4])
+            plain.append(people := people[np.isfinite(people).all(1)])
+            np.add.at(self.statures, (1000 * people[:, 2]).clip(0, TALLEST).astype(int), 1)
+        if len(cameras) > 1:
+            stature = self.stature
+            plain = [people[_is_usual(people, stature)] for people in plain]
+            for camera, own in zip(cameras, plain, strict=True):
+                self.walls.note(camera, own[:, :2], _missed(camera, boxes[camera.name], np.vstack(plain)))
 
     def add_people(
         self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople
     ) -> None:
-        for name, (_, confirmed) in check_boxes(cameras, boxes, found, self.ground).items():
+        for name, (_, confirmed, _) in check_boxes(cameras, boxes, found, self.ground, self.walls).items():
             self._tested[name] += len(confirmed)
             self._confirmed[name] += int(confirmed.sum())
 
 
 def check_boxes(
-    cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople, ground: Ground
+    cameras: Sequence[Camera],
+    boxes: Mapping[str, np.ndarray],
+    found: MatchedPeople,
+    ground: Ground,
+    walls: Walls,
 ) -> dict[str, Checks]:
     """By camera, whether each confident box on shared ground fits a person whom another camera found too."""
     shared, checks = found[(found.matches != NO_BOX).sum(1) > 1], {}
@@ -80,23 +96,67 @@ def check_boxes(
         lower_halves[:, 1] = own[:, [1, 3]].mean(1)  # a camera that is knocked down cuts off heads
         testable = _is_measurable(camera, lower_halves) & ground.contains(places)
         testable &= coverage(cameras, places) > 1
-        checks[camera.name] = Checks(places[testable], np.isin(np.flatnonzero(testable), fitting))
+        confirmed = np.isin(np.arange(len(own)), fitting)
+        tested = testable & (confirmed | _shown_by_others(camera, cameras, places, walls))
+        checks[camera.name] = Checks(places[tested], confirmed[tested], places[testable & ~tested])
     return checks
 
 
-def missed_people(cameras: Sequence[Camera], view: int, found: MatchedPeople, ground: Ground) -> np.ndarray:
+def missed_people(
+    cameras: Sequence[Camera], view: int, found: MatchedPeople, ground: Ground, walls: Walls
+) -> np.ndarray:
     """(N, 2) metres of the people in a camera's view, if it has a box for none of them, as in another room.
 
-    A wall explains that too, so it is held only against a camera whose ground the others cover.
+    A wall explains that too, so it counts only if the others see most of the ground in its picture.
     """
-    camera, spots = cameras[view], ground.spots()
-    matched = found.matches != NO_BOX
+    camera, matched = cameras[view], found.matches != NO_BOX
     expected = (
         (matched.sum(1) > 1) & camera.project_plane(found.positions)[1] & ground.contains(found.positions)
     )
-    covered = coverage(cameras, spots[camera.project_plane(spots)[1]]) > 1
-    is_blind = expected.sum() > 1 and not matched[expected, view].any() and covered.mean() > COVERED
-    return found.positions[expected & is_blind]
+    if expected.sum() < 2 or matched[expected, view].any():
+        return NOBODY
+    spots = camera.to_plane((np.mgrid[:20, :20].reshape(2, -1).T + 0.5) / 20 * camera.size[::-1])
+    covered = _shown_by_others(camera, cameras, spots[ground.contains(spots)], walls)
+    return found.positions[expected & (covered.sum() > COVERED * len(covered))]
+
+
+def is_turned(cameras: Sequence[Camera], name: str, boxes: Mapping[str, np.ndarray], stature: float) -> bool:
+    """Whether a camera's people come closer to those of the others if its picture is shifted sideways.
+
+    Two lines of sight cross somewhere, however a camera is turned. Only where the feet stand shows it.
+    """
+    trials, others = np.empty((3, 0, 2)), [NOBODY]
+    for camera in cameras:
+        own = boxes[camera.name][_is_measurable(camera, boxes[camera.name]), :4]
+        shifts = np.outer([0, -SHIFT, SHIFT] if camera.name == name else [0], [camera.size[1], 0] * 2)
+        people = np.stack([people_filling(camera, own + shift) for shift in shifts])
+        places = people[:, _is_usual(people[0], stature), :2]
+        if camera.name == name:
+            trials = places
+        else:
+            others.append(places[0])
+    gaps = np.fmin.reduce(np.linalg.norm(trials[:, :, None] - np.vstack(others), axis=-1), 2, initial=APART)
+    gains = (gaps[0] - gaps)[:, gaps.min(0) < APART / 2]
+    return bool(gains.sum(1).max() > CLOSER * gains.shape[1])
+
+
+def _is_usual(people: np.ndarray, stature: float) -> np.ndarray:
+    return abs(people[:, 2] - stature) < USUAL * stature
+
+
+def _shown_by_others(
+    camera: Camera, cameras: Sequence[Camera], places: np.ndarray, walls: Walls
+) -> np.ndarray:
+    return np.any([walls.show(each, places) & (each is not camera) for each in cameras], 0)
+
+
+def _missed(camera: Camera, boxes: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """(M, 2) metres of those among (N, 3) people who would be in its picture, in a part that has no box."""
+    people = people[camera.project(people * (1, 1, 0.5))[1]]
+    expected = clipped(camera, outlines(camera, people))
+    return people[
+        overlaps(expected, boxes[boxes[:, 4] > SEED_SCORE, :4]).sum(1) < TOUCHED * areas(expected), :2
+    ]
 
 
 def _is_measurable(camera: Camera, boxes: np.ndarray) -> np.ndarray:

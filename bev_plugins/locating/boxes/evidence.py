@@ -1,6 +1,6 @@
 """What a view's boxes, or the instant before, say for or against a person at some place, in log odds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import logit
 
 from ...geometry import Camera, outlines
 from .measures import areas, clipped, is_whole, measures, misfit, overlaps, people_filling, spreads
+from .walls import Walls
 
 MATCH = 3.0  # for a box of even odds that fits exactly
 SCORE_WEIGHT = 0.8
@@ -30,6 +31,7 @@ class ViewEvidence:
     camera: Camera
     boxes: np.ndarray
     strictness: float = 0.0
+    walls: Walls = field(default_factory=Walls)
 
     @cached_property
     def measures(self) -> np.ndarray:
@@ -67,7 +69,8 @@ class ViewEvidence:
 
         nearer = (self.boxes[:, 4] > SOLID) & (self.boxes[:, 3] > shown[:, 3:] - spreads(expected)[:, 2:3])
         covered = nearer * overlaps(shown, self.boxes[:, :4]) / areas(shown).clip(1e-9)[:, None]
-        return matched, -MISS * in_image * np.nan_to_num((1 - covered).prod(1))
+        in_sight = in_image * ~self.walls.hide(self.camera, people[:, :2])
+        return matched, -MISS * in_sight * np.nan_to_num((1 - covered).prod(1))
 
     def pull(self, people: np.ndarray, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(N, 3, 3) and (N, 3) normal equations that move (N, 3) people towards their (N,) boxes."""

@@ -12,10 +12,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from ...geometry import Camera, box_feet, coverage
+from ...geometry import Camera, box_feet
 from ...people import People
 from .evidence import EarlierEvidence, ViewEvidence
 from .measures import student
+from .walls import Walls
 
 NEEDED = 3.5  # the evidence at which a person is as likely as not
 STRAYS = 0.4  # and more, for the stray boxes of the other views
@@ -54,16 +55,18 @@ def fuse(
     stature: float,
     earlier: np.ndarray = NOBODY,
     interval: float = np.inf,
+    walls: Walls | None = None,
 ) -> MatchedPeople:
     """Finds people of about that stature, in metres.
 
     Args:
         boxes: (M, 5) left, top, right, bottom and score, for each camera that has a picture.
         earlier: (N, 2) positions that were found `interval` seconds ago.
+        walls: By default there are none.
     """
-    present = [camera for camera in cameras if camera.name in boxes]
-    strictness = _strictness(present, boxes)
-    views = [ViewEvidence(camera, boxes[camera.name], strictness) for camera in present]
+    present, walls = [camera for camera in cameras if camera.name in boxes], walls or Walls()
+    strictness = _strictness(present, boxes, walls)
+    views = [ViewEvidence(camera, boxes[camera.name], strictness, walls) for camera in present]
     search = _Search(views, EarlierEvidence(earlier, interval, strictness), stature, strictness)
     candidates, people = search.propose(), np.empty((0, 3))
     matches = np.empty((0, len(views) + 1), int)
@@ -75,17 +78,18 @@ def fuse(
     )
 
 
-def _strictness(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> float:
+def _strictness(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], walls: Walls) -> float:
     """The weight of all that guards against ghosts: 0 where views do not overlap, and up to 1.
 
     Where they overlap, real people have evidence to spare, and left-over boxes add up to ghosts. A lone view
     of a crowd has only its doubtful boxes to go by.
     """
-    feet = [
-        each.to_plane(box_feet(boxes[each.name][boxes[each.name][:, 4] > SEED_SCORE])) for each in cameras
-    ]
-    views = coverage(cameras, np.concatenate(feet)).clip(1) if sum(map(len, feet)) else 1
-    return min(float(np.log(np.mean(views)) / np.log(WELL_COVERED)), 1.0)
+    seeds = ((each, boxes[each.name][boxes[each.name][:, 4] > SEED_SCORE]) for each in cameras)
+    feet = np.vstack([NOBODY, *(camera.to_plane(box_feet(own)) for camera, own in seeds)])
+    if not len(feet):
+        return 0.0
+    views = np.sum([each.project_plane(feet)[1] & ~walls.hide(each, feet) for each in cameras], 0)
+    return min(float(np.log(views.clip(1).mean()) / np.log(WELL_COVERED)), 1.0)
 
 
 class _Search:

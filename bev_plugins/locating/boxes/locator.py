@@ -10,13 +10,14 @@ from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
 from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
-from .consistency import STATURES, Consistency, check_boxes, missed_people
+from .consistency import STATURES, Consistency, check_boxes, is_turned, missed_people
 from .detectors import Detector
 from .fusion import NOBODY, fuse
 from .measures import sizes
 from .store import BoxStore
 
 RATE = 5.0  # instants a second that are enough to follow people on foot
+WALLS = "walls of "  # with a camera's name, a key of the state
 WANTED_SIZE = 120  # pixels, for people in the farthest fifth of the ground that a camera sees
 AREAS = (576 * 720, 750 * 1333)  # DETR doubles people in smaller pictures, and was not trained on larger
 
@@ -41,14 +42,17 @@ class BoxLocator(Locator):
         cameras, boxes = self._detect(instant)
         consistency = Consistency(self.ground)
         consistency.add_boxes(cameras, boxes)
-        found = fuse(cameras, boxes, _stature(consistency))
+        found = fuse(cameras, boxes, _stature(consistency), walls=consistency.walls)
         return found[found.scores >= self.threshold]
 
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
-        """Learns people's stature as it goes, and expects them near where they just were."""
+        """Learns the stature and the walls as it goes, and expects people near where they just were."""
         self.consistency = consistency = Consistency(self.ground)
         state, self._resumed = self._resumed, {}
         consistency.statures[:] = state.get("statures", consistency.statures)
+        consistency.walls.marks = {
+            k.removeprefix(WALLS): state[k].copy() for k in state if k.startswith(WALLS)
+        }
         self._earlier = earlier, then = state.get("earlier", NOBODY), float(state.get("then", -np.inf))
         for instant in instants:
             cameras, boxes = self._detect(instant)
@@ -56,7 +60,8 @@ class BoxLocator(Locator):
             people = UNSEEN
             if cameras:
                 consistency.add_boxes(cameras, boxes)
-                found = fuse(cameras, boxes, _stature(consistency), earlier, instant.time - then)
+                interval = instant.time - then
+                found = fuse(cameras, boxes, _stature(consistency), earlier, interval, consistency.walls)
                 consistency.add_people(cameras, boxes, found)
                 people = found[found.scores >= self.threshold]
                 self._earlier = earlier, then = found.positions, instant.time
@@ -65,7 +70,8 @@ class BoxLocator(Locator):
 
     def state(self) -> dict[str, np.ndarray]:
         earlier, then = self._earlier
-        return {"statures": self.consistency.statures.copy(), "earlier": earlier, "then": np.array(then)}
+        state = {"statures": self.consistency.statures.copy(), "earlier": earlier, "then": np.array(then)}
+        return state | {WALLS + name: marks.copy() for name, marks in self.consistency.walls.marks.items()}
 
     def carry_on(self, state: Mapping[str, np.ndarray], since: Iterable[Instant]) -> None:
         self._resumed = state
@@ -74,13 +80,16 @@ class BoxLocator(Locator):
         self._resumed = self.state()
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
-        cameras, boxes = self._detect(instant)
-        found = fuse(cameras, boxes, _stature(self.consistency))
-        checks = check_boxes(cameras, boxes, found, self.ground)
+        (cameras, boxes), walls = self._detect(instant), self.consistency.walls
+        found = fuse(cameras, boxes, stature := _stature(self.consistency), walls=walls)
+        checks = check_boxes(cameras, boxes, found, self.ground, walls)
         for name in names:
-            missed = missed_people(cameras, found.views.index(name), found, self.ground)
-            places, confirmed = checks[name]
-            checks[name] = Checks(np.vstack([places, missed]), np.pad(confirmed, (0, len(missed))))
+            missed = missed_people(cameras, found.views.index(name), found, self.ground, walls)
+            places, confirmed, excused = checks[name]
+            if is_turned(cameras, name, boxes, stature):
+                places, excused = np.vstack([places, excused]), NOBODY
+                confirmed = np.zeros(len(places), bool)
+            checks[name] = Checks(np.vstack([places, missed]), np.pad(confirmed, (0, len(missed))), excused)
         return {name: checks[name] for name in names}
 
     def fit(self, scores: np.ndarray, final: bool) -> Fit | None:

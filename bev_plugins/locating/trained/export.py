@@ -72,6 +72,7 @@ def _description(predictor: Predictor) -> dict[str, Any]:
         "score_threshold": predictor.threshold,
         "feature_size": predictor.feature_size,
         **describe_site(predictor.input_size, predictor.cameras, predictor.ground, predictor.antialias),
+        **predictor.scenery.to_stored(),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from ...engine.checkpoint import read_checkpoint
+from ...engine.scenery import Scenery
 from ...errors import InputError
 from ...geometry import Camera, Ground
 from ...limits import LONGEST_IMAGE_SIDE, MOST_CAMERAS
@@ -54,6 +55,7 @@ def read_model(path: Path, device: str | None = None, stored: dict[str, Any] | N
         *_site(stored, path),
         stored.get("fixed_cameras", True),
         antialias=bool(stored.get("antialias")),
+        scenery=Scenery.from_stored(stored, path),
     )
 
 
@@ -74,7 +76,7 @@ def _load_exported(path: Path) -> Predictor:
         str(path), detector, stored["model"], *site, antialias=bool(stored.get("antialias"))
     )
     predictor.network, predictor.feature_size = network, tuple(stored["feature_size"])
-    predictor.threshold = stored["score_threshold"]
+    predictor.threshold, predictor.scenery = stored["score_threshold"], Scenery.from_stored(stored, path)
     return predictor
 
 

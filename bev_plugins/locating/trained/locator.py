@@ -17,13 +17,11 @@ from .predictor import Predictor
 class TrainedLocator(Locator):
     """Without a `ground` it watches the model's own, or the window in front of a camera that it predicts."""
 
-    darkest = 48  # it has seen few pictures, and fails in the dark long before a public detector
-
     def __init__(self, model: Predictor, cameras: Sequence[Camera], ground: Ground | None) -> None:
         super().__init__(cameras, ground or model.ground)
         self.model, detector = model, model.detector
         self._follows_pose = not ground and detector.predicts_camera and detector.pose_net.predicts_pose
-        self.fixed_cameras = not detector.predicts_camera
+        self.fixed_cameras, self.darkest = not detector.predicts_camera, model.scenery.darkest
         self.arranged = model.arrange(self.cameras)  # may add cameras that never have a picture
 
     def locate(self, instant: Instant) -> People:
@@ -39,6 +37,9 @@ class TrainedLocator(Locator):
                 coming = reader.submit(next, prepared, None) if instant.origins else None
                 yield instant, self.complete(self._predict(batch) if batch else UNSEEN, instant)
                 current = coming.result() if coming else next(prepared, None)
+
+    def background(self, camera: Camera) -> np.ndarray | None:
+        return self.model.scenery.backgrounds.get(camera.fingerprint)
 
     def cross_check(self, instant: Instant, names: Sequence[str]) -> dict[str, Checks]:
         return leave_each_out(self, instant, names, self.model.threshold)

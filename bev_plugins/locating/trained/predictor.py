@@ -1,7 +1,7 @@
 """From decoded pictures to positions, for a model that will not train again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from threading import Lock
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ...datasets.transforms import PackViews, ResampleViews, decoded_record
+from ...engine.scenery import Scenery
 from ...errors import InputError, did_you_mean
 from ...geometry import Camera, Ground, View
 from ...models import DenseBEVDetector
@@ -54,6 +55,7 @@ class Predictor:
         fixed_cameras: False if training had many cameras or a moving one, of which `cameras` are a sample.
         network: Runs in place of the detector's own layers, on features of `feature_size` (h, w).
         antialias: As in the dataset that it was trained on.
+        scenery: What that looked like.
     """
 
     name: str
@@ -66,6 +68,7 @@ class Predictor:
     network: Callable[[Tensor, Rig], Sequence[Tensor]] | None = None
     feature_size: tuple[int, ...] = ()
     antialias: bool = False
+    scenery: Scenery = field(default_factory=Scenery)
 
     def __post_init__(self) -> None:
         if not hasattr(self.detector, "read"):

@@ -17,16 +17,31 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
     return cv2.resize(grey, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
 
 
+def edges(small: np.ndarray) -> np.ndarray:
+    """(HEIGHT, WIDTH, 2): each edge's doubled angle as a vector, alike for any strength and either sign."""
+    grey = cv2.GaussianBlur(np.sqrt(small, dtype=np.float32), (5, 5), 0.9)
+    across, down = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
+    strength = across * across + down * down
+    strength += np.median(strength[::4, ::4]) + 0.05
+    field = cv2.merge([(across * across - down * down) / strength, 2 * across * down / strength])
+    return field - cv2.blur(field, (9, 9))  # else any two pictures of upright things would be alike
+
+
 def may_be_unlit(image: np.ndarray, darkest: float) -> bool:
     """A test on a few hundred pixels, which is cheap enough for every frame."""
     samples = np.sort(image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1, 1], None)
     return bool(samples[-len(samples) // 8] - samples[len(samples) // 8] < darkest + 2 * FLAT)
 
 
+def levels(small: np.ndarray) -> np.ndarray:
+    """(2,) grey levels of a thumbnail's darkest and brightest parts."""
+    counts = np.bincount(cv2.blur(small, (3, 3))[INNER].ravel()).cumsum()
+    return np.searchsorted(counts, counts[-1] * np.array([0.02, 0.98]))
+
+
 def exposure_fault(small: np.ndarray, darkest: float, had_fault: bool) -> str:
     """Gives "black" for a thumbnail of any one colour, "dark" if little of it reaches `darkest`, or ""."""
-    counts = np.bincount(cv2.blur(small, (3, 3))[INNER].ravel()).cumsum()
-    low, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.98]))
+    low, high = levels(small)
     margin = HYSTERESIS if had_fault else 1
     return "black" if high - low < FLAT * margin else "dark" if high < darkest * margin else ""
 
