@@ -153,11 +153,11 @@ def _open_web_stream(url: str, mode: Literal["r"], **arguments: Any) -> InputCon
     """FFmpeg reads multipart JPEG only if each part has its headers. Read as bare JPEGs, they need none."""
     with suppress(av.InvalidDataError):
         container = av.open(url, mode, **arguments)
-        if container.format.name != "mpjpeg" or video_stream(container).width:
+        if container.format.name != "mpjpeg" or video_stream(container).codec_context.width:
             return container
         container.close()
     container = av.open(url, mode, "mjpeg", **arguments)
-    if not video_stream(container).width:
+    if not video_stream(container).codec_context.width:
         container.close()
         raise OSError(0, "it gives no video")
     return container

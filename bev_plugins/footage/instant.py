@@ -31,6 +31,7 @@ class Instant:
         origins: For each picture that is from a recording.
         events: What has happened to the cameras since the instant before.
         clock: The wall-clock time, where it is known.
+        repeated: The cameras that have taken no new picture since the instant before, and show the same one.
         cameras: The calibrations of live cameras that joined late. They replace the scene's stand-ins.
         is_last: Whether a recording is known to give no more.
     """
@@ -42,6 +43,7 @@ class Instant:
     origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
     events: tuple[CameraEvent, ...] = ()
     clock: datetime | None = None
+    repeated: frozenset[str] = frozenset()
     cameras: Mapping[str, Camera] = field(default_factory=dict, repr=False)
     is_last: bool = False
 

@@ -157,7 +157,7 @@ def watch(
                 feed.look(changes, seconds)
             usable = [feed.arrival for feed in feeds if feed.arrival and not feed.refusal]
             fastest = min((each.interval for each in usable), default=0.0)
-            images = _pictures(feeds, fastest, changes, now)
+            images, repeated = _pictures(feeds, fastest, changes, now)
             is_blind = all(each.late < time.monotonic() for each in usable)
             if images or (unseen and is_blind and now >= next_unseen):
                 if images:  # cameras that are out of step give no more instants than the fastest has pictures
@@ -166,12 +166,16 @@ def watch(
                     frame = next(filter(is_wanted, count(last_seen + 1)))
                 now, last_seen = frame / fps, frame if images else None
                 duration, next_unseen = durations.add(now, bool(images)), now + UNSEEN_INTERVAL
-                yield Instant(frame, now, images, duration, {}, changes.take(), clock.wall_time(now))
+                yield Instant(
+                    frame, now, images, duration, {}, changes.take(), clock.wall_time(now), repeated
+                )
         time.sleep(max(0.0, due / fps - clock.now()))
 
 
-def _pictures(feeds: list[Feed], fastest: float, changes: Changes, now: float) -> dict[str, np.ndarray]:
-    """The current pictures, unless none is new."""
+def _pictures(
+    feeds: list[Feed], fastest: float, changes: Changes, now: float
+) -> tuple[dict[str, np.ndarray], frozenset[str]]:
+    """The current pictures, unless none is new, and the cameras whose picture has been given before."""
     moment, current = time.monotonic(), []
     for feed in feeds:
         if arrival := feed.arrival:
@@ -179,9 +183,9 @@ def _pictures(feeds: list[Feed], fastest: float, changes: Changes, now: float) -
             current += [feed] * (moment - arrival.time <= longest)
     new = {feed.name for feed in current if feed.is_new}
     if not new:
-        return {}
+        return {}, frozenset()
     images = {feed.name: image for feed in current if (image := feed.picture(changes, now)) is not None}
-    return images if new & images.keys() else {}
+    return (images, frozenset(images.keys() - new)) if new & images.keys() else ({}, frozenset())
 
 
 def _last(frames: Container[int] | None) -> float:

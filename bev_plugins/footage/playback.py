@@ -209,7 +209,7 @@ class Footage:
             Changes(LONGEST_UNSEEN, after / self.fps),
             self._gap_edges(np.array(self.choose(wanted))),
         )
-        first_events = self._left_out * (after < 0)
+        first_events, before = self._left_out * (after < 0), dict[str, Origin]()
         taken = self.choose(wanted, rate)
         last = taken[-1]
         with closing(self._shots(taken, wanted, after, unseen)) as shots:
@@ -229,11 +229,12 @@ class Footage:
                         images[name] = picture
                 if images or unseen:
                     origins, events = self._origins(frame, images), first_events + changes.take()
+                    repeated = frozenset(name for name in origins if origins[name] == before.get(name))
                     clock = self.start + timedelta(seconds=time) if self.start else None
                     yield Instant(
-                        frame, time, images, duration, origins, events, clock, is_last=frame == last
+                        frame, time, images, duration, origins, events, clock, repeated, is_last=frame == last
                     )
-                    first_events = ()
+                    first_events, before = (), origins
 
     def _watch(
         self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool

@@ -60,6 +60,8 @@ def test_a_slow_recording_is_not_lost_between_its_pictures(tmp_path):
     write_video(tmp_path / "slow.mp4", 4, 1)
     instants = list(read_scene(scene_of(tmp_path, {"fast": "fast.mp4", "slow": "slow.mp4"})).instants())
     assert told(instants) == []
+    assert [each.frame for each in instants if "slow" in each.images.keys() - each.repeated] == [0, 8, 18, 28]
+    assert not any("fast" in each.repeated for each in instants)
     assert {each.origins["slow"].time for each in instants if "slow" in each.images} == {0, 1, 2, 3}
 
 

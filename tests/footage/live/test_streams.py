@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import av
 import numpy as np
@@ -161,18 +162,19 @@ def test_a_playlist_that_no_longer_grows_is_not_played(tmp_path, stack, camera, 
     assert not next(run.instants).images
 
 
-def test_a_slow_camera_is_not_lost_and_its_picture_is_used_again(tmp_path, stack, camera, monkeypatch):
+def test_a_slow_camera_is_not_lost_and_its_repeats_are_marked(tmp_path, stack, camera, monkeypatch):
     monkeypatch.setattr(stream, "STALL", PATIENCE)
     slow, fast, seen = camera(rate=2), camera(), []  # slower than LOST_AFTER
     run = Run(stack, tmp_path, {"slow": slow.url, "fast": fast.url})
 
     def has_enough(instant):
         if "slow" in instant.images:
-            seen.append(number_of(instant.images["slow"]))
-        return len(seen) > len(set(seen)) > 2
+            seen.append((number_of(instant.images["slow"]), "slow" in instant.repeated))
+        return len(dict(seen)) > 2 and any(repeated for _, repeated in seen)
 
     run.until(has_enough)
     assert not run.words("slow")
+    assert all(repeated == (number == before) for (before, _), (number, repeated) in pairwise(seen))
 
 
 def test_a_run_that_carries_on_counts_on_even_if_the_clock_is_behind(tmp_path, camera):
