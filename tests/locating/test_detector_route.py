@@ -16,6 +16,7 @@ from bev_plugins.footage import Origin
 from bev_plugins.health import backlog
 from bev_plugins.locating.boxes import detectors
 from bev_plugins.locating.boxes.store import BoxStore
+from bev_plugins.locating.boxes.walls import Walls
 from bev_plugins.people import read_people
 from bev_plugins.scene import read_scene
 from tests.helpers import people_by_frame, run
@@ -82,6 +83,18 @@ def test_a_run_that_carries_on_gives_the_rows_of_an_unbroken_one(site, detector,
         run(*command, tmp_path / name)
     assert (tmp_path / "out/people.csv").read_text() == (tmp_path / "whole/people.csv").read_text()
     assert detector.calls == CAMERAS * FRAMES // 2
+
+
+def test_walls_that_are_carried_on_hide_at_once(site):
+    camera, missed, walls, restored = (
+        read_scene(site.path).cameras[0],
+        np.array([[2.0, 5.0]]),
+        Walls(),
+        Walls(),
+    )
+    walls.note(camera, np.empty((0, 2)), missed)
+    restored.marks = walls.marks
+    assert walls.hide(camera, missed).all() and restored.hide(camera, missed).all()
 
 
 def test_stored_boxes_outlast_a_new_offset(site, detector):

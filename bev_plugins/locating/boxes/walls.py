@@ -26,11 +26,13 @@ class Walls:
         bearings, rings = _cells(camera, missed)
         marks[bearings, (rings - 1).clip(0)] = MISSED  # the wall is in front of them
         marks[_cells(camera, found)] = FOUND
-        votes = _found_beyond(marks) - (marks == MISSED).cumsum(1)
-        self._hidden[camera.name] = 3 * votes + np.roll(votes, 1, 0) + np.roll(votes, -1, 0) < 0
+        self._hidden.pop(camera.name, None)
 
     def hide(self, camera: Camera, positions: np.ndarray) -> np.ndarray:
         """(N,): which of (N, 2) metres seem to be behind a wall."""
+        if camera.name not in self._hidden and (marks := self.marks.get(camera.name)) is not None:
+            votes = _found_beyond(marks) - (marks == MISSED).cumsum(1)
+            self._hidden[camera.name] = 3 * votes + np.roll(votes, 1, 0) + np.roll(votes, -1, 0) < 0
         if camera.name not in self._hidden or not self._hidden[camera.name].any():
             return np.zeros(len(positions), bool)
         return self._hidden[camera.name][_cells(camera, positions)]
