@@ -49,7 +49,7 @@ class Background:
     """
 
     def __init__(self, trained: np.ndarray | None = None) -> None:
-        self.trained = trained
+        self.trained, self._shifts = trained, 0
         self.first, self.recent = np.zeros((2, HEIGHT, WIDTH, 2), np.float32)
         self.looks = 0
 
@@ -67,6 +67,9 @@ class Background:
         trained = self.trained if self.looks < SETTLING else None
         if trained is not None and (found := compare(trained, now)).view == "moved":
             self.start_again(keep_first=False)
+            self._shifts += 1
+            if self._shifts >= STEADY:  # so its edges are still there, and it is the view to return to
+                self.first, self.recent, self.looks = trained.copy(), trained.copy(), SETTLING
             return found
         lasting = now.copy()
         for left, top, right, bottom in (people[people[:, 2] > 0] + (-AURA, -AURA, AURA, AURA)).clip(0):

@@ -90,6 +90,8 @@ def test_only_a_clear_shift_from_the_training_view_counts(tmp_path):
     model = trained_on(footage(4, cameras=1), tmp_path)
     found = events(model(), spoilt(footage(10, cameras=1), shifted(0.1), "C1", end=5))
     assert list(found) == ["C1 moved", "unseen", "C1 recovered", "seen"] and found["C1 moved"] < 3
+    hidden = spoilt(footage(10, cameras=1), lambda image, time: backgrounds(1)["C3"], "C1", 4, 8)
+    assert "C1 recovered" not in events(model(), spoilt(hidden, shifted(0.1), "C1"))
     anew = replace(CAMERAS[0], cam2img=CAMERAS[0].cam2img + 24 * np.eye(3, k=2))
     assert not events(model(anew), spoilt(footage(5, cameras=1), shifted(0.1), "C1"))
     for winter in (shifted(0.015), lambda image, time: noisy(backgrounds(1)["C3"], time)):
