@@ -71,11 +71,11 @@ class Background:
             if self._shifts >= STEADY:  # so its edges are still there, and it is the view to return to
                 self.first, self.recent, self.looks = trained.copy(), trained.copy(), SETTLING
             return found
-        lasting = now.copy()
+        free = np.ones((HEIGHT, WIDTH, 1), np.float32)
         for left, top, right, bottom in (people[people[:, 2] > 0] + (-AURA, -AURA, AURA, AURA)).clip(0):
-            lasting[top:bottom, left:right] = 0
+            free[top:bottom, left:right] = 0
         if not self.recent.any():
-            self.recent = lasting.copy()
+            self.recent = now * free
         found = compare(self.recent, now)
         if found.view == "other" or (found.stayed and (self.looks + 1) % FIRST_EVERY == 0):
             older = compare(self.first, now)
@@ -93,7 +93,8 @@ class Background:
             self.looks, found = 0, Comparison("alike")
         if found.stayed:
             self.looks += 1
-            cv2.accumulateWeighted(lasting, self.recent, 1 / min(self.looks, MEMORY))
+            weights = np.where(self.recent == 0, free, free / min(self.looks, MEMORY))  # 0 was never free
+            self.recent += weights * (now - self.recent)
             if self.looks <= SETTLING:
                 self.first = self.recent.copy()
         return found
