@@ -39,6 +39,7 @@ class PacketIndex:
         repaired: Whether any of them is not the packet's own presentation time.
         shown: (N,) False for those that the file's edit list hides.
         keys: Ascending numbers of the packets that are marked as keyframes.
+        true_keys: The same, but none where those marks cannot be believed.
         start: The second at which the recording began, on the clock of `stamps`.
         is_cut: Whether its first pictures may be built on packets that it lacks.
         is_stream: Whether it may be split at any byte, as TS may.
@@ -54,6 +55,7 @@ class PacketIndex:
             stream, flags = video_stream(container), Flags(container.format.flags)
             self.is_stream = bool(flags & STREAMS)
             checked_size((stream.codec_context.height, stream.codec_context.width), source)
+            lacks_headers = not stream.codec_context.width
             self._tick, self.stated_rate = float(stream.time_base or 0), float(stream.guessed_rate or 0)
             self.reorders = bool(stream.codec_context.has_b_frames)
             self.is_h264 = stream.codec_context.name == "h264"
@@ -82,7 +84,8 @@ class PacketIndex:
         self.shown, self.keys = hidden == 0, np.array(keys or [0])
         # A bare stream's first packet passes for a keyframe, as do all those of an MP4 that has none.
         unmarked = Flags.no_timestamps in flags or (self.reorders and len(keys) == len(pts))
-        self.is_cut = bool(keys[:1] != [0] or self.stamps.argmin() > 0 or unmarked)
+        self.is_cut = bool(keys[:1] != [0] or self.stamps.argmin() > 0 or unmarked or lacks_headers)
+        self.true_keys = self.keys[: 0 if unmarked else len(keys)]
         counts = Counter(marks)
         self._landmarks = {
             mark: key

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,15 +11,17 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
+from .clock import SCATTER
 from .file_names import before_missing, named_times
 from .joined import Joined, can_join
 from .packets import PacketIndex, list_packets
 from .recording import Decoded, Recording, of_size
 from .video import Video
-from .wall_clock import if_set, named_clock
+from .wall_clock import NO_DATE, if_set, named_clock
 
 NAME_PRECISION = 1.0  # seconds
 SEAM = 8  # pictures by which the timestamps of one stream may part or overlap where it was split
+ROOM = 2 / 3  # the least share of a video that has usually passed when the next one starts
 
 
 class Segments(Recording):
@@ -38,7 +40,11 @@ class Segments(Recording):
         if len(paths) > MOST_SEGMENTS:
             raise InputError(f"{paths[0].parent} has over {MOST_SEGMENTS} videos. Give a part of them.")
         seconds: dict[Path, float] = {}
-        if moments := named_times(paths, None, videos=True):
+        indices: dict[Path, PacketIndex] = {}
+        for path in paths:
+            with suppress(InputError):  # which opening it reports
+                indices[path] = list_packets(path)
+        if moments := _start_times(paths, indices):
             self.began, since = named_clock(moments, paths, zone)
             self.named_start, seconds = if_set(self.began), dict(zip(paths, since.tolist(), strict=True))
             paths = sorted(paths, key=lambda path: (seconds[path], path))
@@ -46,7 +52,7 @@ class Segments(Recording):
         gaps_after = set() if listed or moments else before_missing(paths)
         self._missing_after: Path | None = None
         starts: list[float] = []
-        for run in _runs(paths, seconds, gaps_after):
+        for run in _runs(paths, indices, seconds, gaps_after):
             try:
                 video = open_video(Joined(tuple(run)) if run[1:] else run[0])
             except InputError as error:
@@ -105,14 +111,36 @@ class Segments(Recording):
         return self._videos[segment].entry(self._kept[index] - self._firsts[segment])
 
 
+def _start_times(paths: Sequence[Path], indices: Mapping[Path, PacketIndex]) -> list[datetime] | None:
+    """By their names. A date or count such as 23-05-04 passes for a time, but leaves the videos no room."""
+    moments = named_times(paths, None, videos=True)
+    if not moments or min(moments).date() != NO_DATE.date():
+        return moments
+    crowded = [
+        (later - start).total_seconds() < ROOM * np.ptp(indices[path].span[:2])
+        for (start, path), (later, _) in pairwise(sorted(zip(moments, paths, strict=True)))
+        if path in indices
+    ]
+    return None if 2 * sum(crowded) > len(crowded) else moments
+
+
+def _keeps_keyframe_interval(last: PacketIndex, index: PacketIndex, usual: range | None) -> bool:
+    """Clips from different moments have no other sign that one cannot be decoded from the other."""
+    if not (usual and len(last.true_keys) and len(index.true_keys)):
+        return True
+    return int(len(last.stamps) - last.true_keys[-1] + index.true_keys[0]) in usual
+
+
 def _runs(
-    paths: Sequence[Path], named: Mapping[Path, float], gaps_after: Container[Path]
+    paths: Sequence[Path],
+    indices: Mapping[Path, PacketIndex],
+    named: Mapping[Path, float],
+    gaps_after: Container[Path],
 ) -> list[list[Path]]:
     """The files in runs that must be decoded as one: each takes up the stream where the last left off."""
-    indices: dict[Path, PacketIndex] = {}
-    for path in paths:
-        with suppress(InputError):  # which opening it reports
-            indices[path] = list_packets(path)
+    intervals = [int(each) for index in indices.values() for each in np.diff(index.true_keys)]
+    is_regular = len(intervals) > 1 and np.ptp(intervals) <= 2 * SCATTER
+    usual = range(min(intervals), max(intervals) + 1) if is_regular else None
     # A recorder that splits between keyframes may also split the last picture before one.
     splits_anywhere = any(indices[path].is_cut for path in paths[1:] if path in indices)
     runs, length = [[paths[0]]], 0.0
@@ -121,7 +149,8 @@ def _runs(
         if last and index:
             (began, ended, step), begins = last.span, index.span[0]
             runs_on, restarts = abs(begins - ended) <= SEAM * step, begins <= began + SEAM * step
-            joins = (runs_on and splits_anywhere) or (restarts and index.is_cut)
+            resumes = index.is_cut and (bool(named) or _keeps_keyframe_interval(last, index, usual))
+            joins = (runs_on and splits_anywhere) or (restarts and resumes)
             joins &= len({last.own_rate, index.own_rate} - {0}) < 2 or runs_on
             length += ended - began
             joins &= not named or abs(named[path] - named[runs[-1][0]] - length) < NAME_PRECISION

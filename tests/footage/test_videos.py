@@ -117,6 +117,28 @@ def test_a_stream_split_at_any_byte_loses_no_picture(tmp_path, suffix):
     assert_is_whole(tmp_path / "a", 100)
 
 
+@pytest.mark.parametrize("suffix", ["ts", "mkv", "mp4"])
+def test_no_picture_is_built_on_a_clip_from_another_moment(tmp_path, suffix):
+    whole = write_video(tmp_path / "whole.ts", 150, 25, options={"g": "20", "bf": "0", "sc_threshold": "0"})
+    (tmp_path / "a").mkdir()
+    for part, kept in enumerate((range(45), range(90, 150))):
+        remux(whole, tmp_path / "a" / f"{part}.{suffix}", kept.__contains__, -kept.start / 25)
+    pictures = shown(open_footage({"a": Source((tmp_path / "a",))})).values()
+    assert [each["a"] for each in pictures] == [*range(45), *range(100, 150)]
+
+
+def test_segments_that_lack_the_codec_s_headers_follow_the_first(tmp_path):
+    options = {"x264-params": "keyint=25:scenecut=0:open-gop=1:b-adapt=0"}
+    whole = write_video(tmp_path / "whole.mp4", 100, 25, options=options)
+    (tmp_path / "a").mkdir()
+    with av.open(str(whole)) as old, av.open(str(tmp_path / "a" / "%d.ts"), "w", "segment") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in filter(lambda each: each.size, old.demux()):
+            packet.stream = stream
+            new.mux(packet)
+    assert_is_whole(tmp_path / "a", 100)
+
+
 def test_bare_segments_keep_their_own_rates(tmp_path):
     for part, rate in enumerate((20, 10)):
         write_video(tmp_path / f"{part}.h264", 20, rate)
