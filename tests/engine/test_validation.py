@@ -45,6 +45,10 @@ def test_the_base_keeps_the_best_epoch_which_test_scores_the_same(validated, tra
     wanted = max(scores, key=lambda row: row["bev/MODA"])
     assert len(scores) == 2 and wanted["bev/TP"] > 0
     assert torch.load(best)["meta"]["iter"] == 3 * wanted["step"]  # frames 165, 170 and 175
+    last = torch.load(tmp_path / "model.pth")
+    assert last["backgrounds"] and all(
+        torch.load(best)[key] == last[key] for key in ("backgrounds", "darkest")
+    )
     run("test", validated, best, *options, "test_dataloader.dataset.split=val")
     tested = json.loads((tmp_path / "metrics.json").read_text())
     assert tested["bev/TP"] + tested["bev/FN"] == wanted["bev/TP"] + wanted["bev/FN"]

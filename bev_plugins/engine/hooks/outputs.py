@@ -31,6 +31,7 @@ class OutputFilesHook(Hook):
     """Writes `model.pth` and `metrics.json`. What an earlier training left goes to `earlier/<time>/`."""
 
     priority = "LOWEST"
+    _scenery: Scenery | None = None
 
     @master_only
     def before_train(self, runner: Runner) -> None:
@@ -52,15 +53,21 @@ class OutputFilesHook(Hook):
         if earlier:
             _archive(runner, earlier)
 
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        """Any checkpoint can stand in for `model.pth`, so each knows the scenery."""
+        self._scenery = self._scenery or Scenery.of(
+            unwrapped(runner.train_dataloader.dataset), describe_model(runner)["fixed_cameras"]
+        )
+        checkpoint.update(self._scenery.to_stored())
+
     @master_only
     def after_train(self, runner: Runner) -> None:
         path = Path(runner.work_dir, "model.pth")
         if self._makes_new_model and path.exists():  # another run has finished here meanwhile
             _archive(runner, _results(path.parent))
         with averaged_weights(runner):
-            model = describe_model(runner)
-            scenery = Scenery.of(unwrapped(runner.train_dataloader.dataset), model["fixed_cameras"])
-            write_checkpoint(path, model | scenery.to_stored())
+            self.before_save_checkpoint(runner, model := describe_model(runner))
+            write_checkpoint(path, model)
         runner.logger.info(f"Saved {path}")
 
     def before_test(self, runner: Runner) -> None:
