@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 from bev_plugins.footage import CameraEvent
+from bev_plugins.footage.thumbnails import thumbnail
 from bev_plugins.health import MonitoredLocator
+from bev_plugins.health.background import Background
 from bev_plugins.synthetic import Renderer, walk
 from tests.health.footage import (
     CAMERAS,
@@ -174,6 +176,13 @@ def test_a_lone_camera_that_freezes_on_a_standing_person_is_named_each_time():
 def test_somebody_who_stands_behind_a_wall_freezes_no_camera():
     instants = spoilt(footage(12, poster, 2), lambda image, time: backgrounds()["C2"])
     assert not events(Oracle(poster, CAMERAS[:2]), spoilt(instants, noisy, "C1"))
+
+
+def test_a_crowd_that_hides_the_view_does_not_wear_its_background_away():
+    background, view = Background(), backgrounds()["C1"]
+    for look in range(80):
+        background.look(thumbnail(view), np.array([[0, 0, 160, 120]])[: int(look > 10)])
+    assert background.look(thumbnail(elsewhere(view, 0)), np.empty((0, 4), int)).view == "other"
 
 
 def test_people_who_stand_on_a_featureless_floor_are_not_its_background():
