@@ -294,6 +294,12 @@ def test_a_homography_of_another_size_or_with_no_perspective(calibrate):
     assert "no perspective" in found.warnings[0]
 
 
+def test_point_pairs_given_as_a_calibration_are_sent_to_their_key(calibrate):
+    with pytest.raises(InputError, match="as 'points'"):
+        calibrate("U,V,X,Y\n" + "".join(f"{k},{k * k},1,{k}\n" for k in range(8)))
+    assert_is_the_camera(calibrate(f"From x, y to u, v\n{rows(H)}", homography="xy_to_uv"), within=3)
+
+
 def random_pose(rng):
     """A camera within 15 m of the area that faces it, with a few degrees of roll."""
     centre = np.append(rng.uniform(-8, 14, 2), rng.uniform(2, 7))

@@ -44,6 +44,10 @@ def read_tree(path: Path) -> Any:
     numeric = [bool(ROW_OF_NUMBERS.fullmatch(line)) for line in lines]
     titles = numeric.index(True) if any(numeric) else len(lines)
     if all(numeric[titles:]) and not re.search("[:=<{]", "".join(lines[:titles])):
+        if {"u", "v", "x", "y"} <= {*re.findall("[a-z]+", " ".join(lines[:titles]).lower())} and (
+            len(lines) - titles > 3  # a homography's title may name them too
+        ):
+            raise InputError(f"{path} holds point pairs. Give it as 'points', in place of 'calibration'.")
         return "\n".join(lines[titles:])
     kind = (
         "TOML" if TOML_START.match(lines[0]) else {"<": "XML", "{": "JSON", "[": "JSON"}.get(text[0], "YAML")
