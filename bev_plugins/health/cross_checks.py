@@ -45,6 +45,9 @@ class CrossChecks:
     def update(self, instant: Instant, looked: Collection[str], occupied: bool) -> None:
         """Takes every instant, with all its pictures, and whether it shows anyone."""
         self._waited += 1
+        for name, camera in self.cameras.items():
+            if camera.doubted and not camera.fault:  # what was said of its old view cannot confirm a new one
+                self._tallies.pop(name, None)
         self._slowness, self._occupied = 1 if occupied > self._occupied else self._slowness, occupied
         patience = self._slowness * np.array([CHECK_EVERY, len(self.cameras) / 4])
         if ((abs(instant.time - self._checked), self._waited) < patience).any():

@@ -102,7 +102,15 @@ def test_cameras_in_adjoining_rooms_raise_no_alarm_and_find_everyone():
         assert not instant.events
         everyone = np.vstack([room(side)(instant.time) for side in (1, -1)])
         found.append(len(match(everyone, people.positions, 0.5).people))
-    assert found[0] == 4 and np.mean(found) > 3.6
+    assert min(found[:8]) >= 3 and np.mean(found) > 3.6
+
+
+def test_a_camera_is_not_confirmed_by_what_it_showed_before_a_knock():
+    instants = spoilt(footage(9, cameras=3), shifted(0.1), start=2.8)
+    events = [
+        each for instant, _ in MonitoredLocator(detector(3)).stream(instants) for each in instant.events
+    ]
+    assert [each.event for each in events] == ["moved"]
 
 
 def test_checks_cost_nothing_once_the_cameras_are_confirmed():

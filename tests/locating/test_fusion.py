@@ -76,7 +76,11 @@ def test_a_camera_counts_against_somebody_only_as_far_as_it_has_seen_people():
         consistency.add_boxes(CAMERAS[:2], views)
         return len(fuse(CAMERAS, views, 1.75, walls=consistency.walls))
 
-    assert len(fuse(CAMERAS, views, 1.75)) == 0 and found() == 1
+    assert not any(found() for _ in range(20))  # it may be a poster
+    for metres in np.linspace(-1.2, 1.2, 9):  # somebody walks past, and this camera misses them too
+        walker = views_of(place + metres * away[:, ::-1] * (1, -1), CAMERAS[1:2], noise=0)
+        consistency.add_boxes(CAMERAS[:2], views | walker)
+    assert found() == 1
     for metres in (1, 2, 3):
         consistency.add_boxes(CAMERAS[:2], views_of(place + metres * away, noise=0))
     assert found() == 0

@@ -1,16 +1,18 @@
 """Where each camera's view of the ground ends, learnt from whom it finds and whom it misses.
 
-A person who is found shows that the line of sight is clear up to them. One who is missed suggests a wall,
-which would also hide whatever lies beyond.
+A person who is found shows that the line of sight is clear up to them. One who is missed along a path
+suggests a wall, which would also hide whatever lies beyond.
 """
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from ...geometry import Camera
 
 BEARINGS = 120
 RANGES = np.geomspace(1, 300, 75)  # metres between the rings of a camera's map
 FOUND, MISSED = 1, -1
+FEWEST_MISSED, NEARBY = 5, 15  # cells within so many bearings, which a poster's box does not wander over
 
 
 class Walls:
@@ -32,7 +34,9 @@ class Walls:
         """(N,): which of (N, 2) metres seem to be behind a wall."""
         if camera.name not in self._hidden and (marks := self.marks.get(camera.name)) is not None:
             votes = _found_beyond(marks) - (marks == MISSED).cumsum(1)
-            self._hidden[camera.name] = 3 * votes + np.roll(votes, 1, 0) + np.roll(votes, -1, 0) < 0
+            walked = convolve1d((marks == MISSED).sum(1), np.ones(NEARBY, int), mode="wrap") >= FEWEST_MISSED
+            is_behind = 3 * votes + np.roll(votes, 1, 0) + np.roll(votes, -1, 0) < 0
+            self._hidden[camera.name] = is_behind & walked[:, None]
         if camera.name not in self._hidden or not self._hidden[camera.name].any():
             return np.zeros(len(positions), bool)
         return self._hidden[camera.name][_cells(camera, positions)]
