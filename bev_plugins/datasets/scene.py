@@ -57,7 +57,9 @@ class SceneDataset(BEVDataset):
             )
         views = {camera.name: View.of(camera) for camera in scene.cameras}
         site_paths = {
-            name: tuple(spread_evenly([paths[n][name] for n in frames if name in paths[n]], SITE_PICTURES))
+            name: tuple(
+                paths[n][name] for n in spread_evenly([n for n in frames if name in paths[n]], SITE_PICTURES)
+            )
             for name in views
         }
         return [
