@@ -84,8 +84,7 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 13.0, MODP: 51.8}}]
   - Name: booster_shot_terrace
     Config: configs/booster_shot_terrace.py
-    Options: {model.attention.gate: learned}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.2, MODP: 69.7}}]
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.1, MODP: 69.6}}]
   - Name: Table 3, SHOT, 5 planes
     Config: configs/shot_multiviewx.py
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
