@@ -88,13 +88,13 @@ def test_a_run_that_carries_on_gives_the_rows_of_an_unbroken_one(site, detector,
 def test_walls_that_are_carried_on_hide_at_once(site):
     camera, missed, walls, restored = (
         read_scene(site.path).cameras[0],
-        np.array([[2.0, 5.0]]),
+        np.linspace([0.5, 5.0], [3.5, 5.0], 12),  # a walk
         Walls(),
         Walls(),
     )
     walls.note(camera, np.empty((0, 2)), missed)
     restored.marks = walls.marks
-    assert walls.hide(camera, missed).all() and restored.hide(camera, missed).all()
+    assert walls.hide(camera, missed[3:-3]).all() and restored.hide(camera, missed[3:-3]).all()
 
 
 def test_stored_boxes_outlast_a_new_offset(site, detector):
