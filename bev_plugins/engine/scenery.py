@@ -38,8 +38,9 @@ class Scenery:
                         low, high = levels(small := thumbnail(read_view_image(path)))
                         if high - low >= FLAT:
                             darkest = min(darkest, DIMMED * float(high))
-                            looks[view.camera.fingerprint].append(edges(small))
-        return cls(darkest, {key: np.mean(each, 0) for key, each in looks.items() if fixed_cameras})
+                            if fixed_cameras:
+                                looks[view.camera.fingerprint].append(edges(small))
+        return cls(darkest, {key: np.mean(each, 0) for key, each in looks.items()})
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], path: Path) -> Self:

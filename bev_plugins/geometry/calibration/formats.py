@@ -44,9 +44,8 @@ def read_tree(path: Path) -> Any:
     numeric = [bool(ROW_OF_NUMBERS.fullmatch(line)) for line in lines]
     titles = numeric.index(True) if any(numeric) else len(lines)
     if all(numeric[titles:]) and not re.search("[:=<{]", "".join(lines[:titles])):
-        if {"u", "v", "x", "y"} <= {*re.findall("[a-z]+", " ".join(lines[:titles]).lower())} and (
-            len(lines) - titles > 3  # a homography's title may name them too
-        ):
+        words = set(re.findall("[a-z]+", " ".join(lines[:titles]).lower()))
+        if {"u", "v", "x", "y"} <= words and len(lines[titles:]) > 3:  # a homography's title may name them
             raise InputError(f"{path} holds point pairs. Give it as 'points', in place of 'calibration'.")
         return "\n".join(lines[titles:])
     kind = (

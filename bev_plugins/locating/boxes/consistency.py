@@ -65,8 +65,9 @@ class Consistency:
         if len(cameras) > 1:
             stature = self.stature
             plain = [people[_is_usual(people, stature)] for people in plain]
+            everyone = np.vstack(plain)
             for camera, own in zip(cameras, plain, strict=True):
-                self.walls.note(camera, own[:, :2], _missed(camera, boxes[camera.name], np.vstack(plain)))
+                self.walls.note(camera, own[:, :2], _missed(camera, boxes[camera.name], everyone))
 
     def add_people(
         self, cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray], found: MatchedPeople

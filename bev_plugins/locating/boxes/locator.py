@@ -53,18 +53,19 @@ class BoxLocator(Locator):
         consistency.walls.marks = {
             k.removeprefix(WALLS): state[k].copy() for k in state if k.startswith(WALLS)
         }
-        self._earlier = earlier, then = state.get("earlier", NOBODY), float(state.get("then", -np.inf))
+        self._earlier = state.get("earlier", NOBODY), float(state.get("then", -np.inf))
         for instant in instants:
             cameras, boxes = self._detect(instant)
             self._streamed = instant, boxes
             people = UNSEEN
             if cameras:
                 consistency.add_boxes(cameras, boxes)
+                earlier, then = self._earlier
                 interval = instant.time - then
                 found = fuse(cameras, boxes, _stature(consistency), earlier, interval, consistency.walls)
                 consistency.add_people(cameras, boxes, found)
                 people = found[found.scores >= self.threshold]
-                self._earlier = earlier, then = found.positions, instant.time
+                self._earlier = found.positions, instant.time
             yield instant, self.complete(people, instant)
             self._streamed = None, {}
 

@@ -33,8 +33,9 @@ class Walls:
     def hide(self, camera: Camera, positions: np.ndarray) -> np.ndarray:
         """(N,): which of (N, 2) metres seem to be behind a wall."""
         if camera.name not in self._hidden and (marks := self.marks.get(camera.name)) is not None:
-            votes = _found_beyond(marks) - (marks == MISSED).cumsum(1)
-            walked = convolve1d((marks == MISSED).sum(1), np.ones(NEARBY, int), mode="wrap") >= FEWEST_MISSED
+            missed = (marks == MISSED).cumsum(1)
+            votes = _found_beyond(marks) - missed
+            walked = convolve1d(missed[:, -1], np.ones(NEARBY, int), mode="wrap") >= FEWEST_MISSED
             is_behind = 3 * votes + np.roll(votes, 1, 0) + np.roll(votes, -1, 0) < 0
             self._hidden[camera.name] = is_behind & walked[:, None]
         if camera.name not in self._hidden or not self._hidden[camera.name].any():
