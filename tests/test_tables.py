@@ -77,6 +77,9 @@ def test_a_table_as_people_type_it(read, text):
         ("% picture northing easting\n0 1.5 2", "line 1: the header needs"),
         ("# 帧 纵 横\n0 1.5 2", "line 1: the header needs"),
         ("# Bild Nr Pos Y Pos X\n0 1.5 2", "line 1: the header needs"),
+        ("the frame northing easting\n0 1.5 2", "line 1: the header needs"),
+        ("cliché positions nord positions est\n0 1.5 2", "line 1: the header needs"),
+        ("Bild Nord/Ost\n0 1.5 2", "line 1: the header needs"),
         ("# Bild y x\n0,1.5,2", "line 1: the header needs one column 'frame'"),
         ("Bild;Zeit;Nr;X;Y\n0;0;1;1,5;2", "line 1: the header needs one column 'frame'"),
         ("frame,x,y,gx\n0,1,2,3", "line 1: the header needs one column 'x'"),
@@ -92,6 +95,11 @@ def test_a_table_as_people_type_it(read, text):
 def test_what_is_ambiguous_is_refused_with_the_cause(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text).numbers("frame", "x", "y")
+
+
+def test_one_word_for_x_and_y_does_not_hide_that_ids_come_first(read):
+    with pytest.raises(InputError, match="line 1: the header needs"):
+        read("Person Bild Ort\n3 0 1.5 2", optional=("id",), layouts=("frame id x y",))
 
 
 def test_a_table_with_no_header_takes_the_layout_of_its_width(read):
