@@ -21,7 +21,7 @@ def continuous(stamps: np.ndarray, stored: np.ndarray, step: float) -> np.ndarra
         step: The seconds between pictures, for use where the timestamps do not show them.
     """
     order = np.arange(len(stamps))
-    stamps = stamps + _restarts(stored)
+    stamps = stamps + _restarts(stored, step)
     padded = np.pad(stamps, REORDERING, constant_values=(-np.inf, np.inf))
     before, after = padded[: len(stamps)], padded[2 * REORDERING :]
     known = order[~(np.isnan(stamps) | ((before < after) & ((stamps < before) | (stamps > after))))]
@@ -44,21 +44,23 @@ def is_clock(stamps: np.ndarray) -> bool:
     return bool(np.mean(np.diff(stamps) < -SCATTER * spacing) <= 0.2)
 
 
-def _restarts(stored: np.ndarray) -> np.ndarray:
+def _restarts(stored: np.ndarray, step: float) -> np.ndarray:
     """(N,) seconds to add, so that a clock runs on wherever it steps back and stays back.
 
     A running median of its lead over an even pace keeps such steps, however close, and drops stray values.
     """
     known, added = np.flatnonzero(~np.isnan(stored)), np.zeros(len(stored))
     steps = np.diff(stored[known]) / np.diff(known)
-    if (steps < 0).any():
+    # Only an even stream leaves packets unstamped, so there a clock that stands still has started again.
+    stalled = (steps <= 0) & (np.diff(known) > 1).any()
+    if (steps < 0).any() or stalled.any():
         # Where packets come in bursts, only a mean over several shows the pace.
-        pace = max(np.median(steps), np.median(uniform_filter1d(steps, REORDERING // 2)), 0)
+        running = steps[~stalled] if not stalled.all() else np.array([step])
+        pace = max(np.median(running), np.median(uniform_filter1d(running, REORDERING // 2)), 0)
         lead = stored[known] - known * pace
         lasting = np.diff(median_filter(lead, 2 * REORDERING + 1, mode="nearest"))
-        added[known[1:]] = -np.diff(lead) * (
-            (np.diff(stored[known]) < -pace / 2) & (lasting < np.diff(lead) / 2)
-        )
+        is_back = stalled | (np.diff(stored[known]) < -pace / 2)
+        added[known[1:]] = -np.diff(lead) * (is_back & (lasting < np.diff(lead) / 2))
     return added.cumsum()
 
 

@@ -38,6 +38,7 @@ TIMES_ALONE = [
     )
     for rest in (r"(?:(?P=mark)|m)(?P<second>\d\d))(?P<fraction>[.,]\d+|\D?(?:\d{3}){1,3})?", r")(?!.*\d)")
 ]
+SHORT_DATES = _patterns("ymd dmy mdy", "")
 # From the least ambiguous on. Of those in one list, the one that spreads the files least is right.
 STAMPS = (
     _patterns("Ymd", TO_THE_SECOND),
@@ -122,6 +123,13 @@ def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) 
     if len(prefixes) > len(set(prefixes)):
         raise _several_cameras(paths[0].parent, prefixes)
     return times
+
+
+def may_be_dates(paths: Sequence[Path]) -> bool:
+    """Whether every name could be a date with two digits for the year, all within a year."""
+    stems = [path.stem.lower() for path in paths]
+    readings = filter(None, (_reading(pattern, stems) for pattern in SHORT_DATES))
+    return any(max(days) - min(days) < 366 * DAY for days, _ in readings)
 
 
 def _several_cameras(folder: Path, names: Sequence[str]) -> InputError:

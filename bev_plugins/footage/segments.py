@@ -1,7 +1,7 @@
 """One camera's recording, kept in several video files."""
 
 import logging
-from collections.abc import Callable, Container, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
@@ -11,16 +11,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
-from .clock import SCATTER
-from .file_names import before_missing, named_times
-from .joined import Joined, can_join
+from .file_names import before_missing, may_be_dates, named_times
+from .joined import Joined
 from .packets import PacketIndex, list_packets
 from .recording import Decoded, Recording, of_size
+from .seams import NAME_PRECISION, runs_of
 from .video import Video
 from .wall_clock import NO_DATE, if_set, named_clock
 
-NAME_PRECISION = 1.0  # seconds
-SEAM = 8  # pictures by which the timestamps of one stream may part or overlap where it was split
 ROOM = 2 / 3  # the least share of a video that has usually passed when the next one starts
 
 
@@ -52,7 +50,7 @@ class Segments(Recording):
         gaps_after = set() if listed or moments else before_missing(paths)
         self._missing_after: Path | None = None
         starts: list[float] = []
-        for run in _runs(paths, indices, seconds, gaps_after):
+        for run in runs_of(paths, indices, seconds, gaps_after):
             try:
                 video = open_video(Joined(tuple(run)) if run[1:] else run[0])
             except InputError as error:
@@ -116,49 +114,19 @@ def _start_times(paths: Sequence[Path], indices: Mapping[Path, PacketIndex]) -> 
     moments = named_times(paths, None, videos=True)
     if not moments or min(moments).date() != NO_DATE.date():
         return moments
-    crowded = [
-        (later - start).total_seconds() < ROOM * np.ptp(indices[path].span[:2])
-        for (start, path), (later, _) in pairwise(sorted(zip(moments, paths, strict=True)))
-        if path in indices
-    ]
-    return None if 2 * sum(crowded) > len(crowded) else moments
-
-
-def _keeps_keyframe_interval(last: PacketIndex, index: PacketIndex, usual: range | None) -> bool:
-    """Clips from different moments have no other sign that one cannot be decoded from the other."""
-    if not (usual and len(last.true_keys) and len(index.true_keys)):
-        return True
-    return int(len(last.stamps) - last.true_keys[-1] + index.true_keys[0]) in usual
-
-
-def _runs(
-    paths: Sequence[Path],
-    indices: Mapping[Path, PacketIndex],
-    named: Mapping[Path, float],
-    gaps_after: Container[Path],
-) -> list[list[Path]]:
-    """The files in runs that must be decoded as one: each takes up the stream where the last left off."""
-    intervals = [int(each) for index in indices.values() for each in np.diff(index.true_keys)]
-    is_regular = len(intervals) > 1 and np.ptp(intervals) <= 2 * SCATTER
-    usual = range(min(intervals), max(intervals) + 1) if is_regular else None
-    # A recorder that splits between keyframes may also split the last picture before one.
-    splits_anywhere = any(indices[path].is_cut for path in paths[1:] if path in indices)
-    runs, length = [[paths[0]]], 0.0
-    for before, path in pairwise(paths):
-        first, last, index = map(indices.get, (runs[-1][0], before, path))
-        if last and index:
-            (began, ended, step), begins = last.span, index.span[0]
-            runs_on, restarts = abs(begins - ended) <= SEAM * step, begins <= began + SEAM * step
-            resumes = index.is_cut and (bool(named) or _keeps_keyframe_interval(last, index, usual))
-            joins = (runs_on and splits_anywhere) or (restarts and resumes)
-            joins &= len({last.own_rate, index.own_rate} - {0}) < 2 or runs_on
-            length += ended - began
-            joins &= not named or abs(named[path] - named[runs[-1][0]] - length) < NAME_PRECISION
-        else:  # a piece of a stream may not even open without the piece before
-            joins = bool(splits_anywhere and first and first.is_stream and not named and path.stat().st_size)
-        if joins and can_join(before, path) and before not in gaps_after:
-            runs[-1].append(path)
-        else:
-            runs.append([path])
-            length = 0.0
-    return runs
+    gaps, lengths = np.reshape(
+        [
+            ((later - start).total_seconds(), np.ptp(indices[path].span[:2]))
+            for (start, path), (later, _) in pairwise(sorted(zip(moments, paths, strict=True)))
+            if path in indices
+        ],
+        (-1, 2),
+    ).T
+    if 2 * np.sum(gaps < ROOM * lengths) > len(gaps):
+        return None
+    if (gaps + NAME_PRECISION < lengths).any() and may_be_dates(paths):
+        raise InputError(
+            f"Names like {paths[0]} may be dates, or times of videos that overlap. Write a date in full, as "
+            "in 2024-01-15, or put the date before a time."
+        )
+    return moments

@@ -11,7 +11,7 @@ from bev_plugins.errors import InputError
 from bev_plugins.footage import Source, open_footage
 from bev_plugins.footage.clock import continuous, fit_clock
 from tests.helpers import CHECKOUT
-from tests.recordings import SIZE, number_of, shown, write_video
+from tests.recordings import SIZE, number_of, picture, shown, write_video
 
 ODD_FILES = sorted((CHECKOUT / "tests" / "fixtures" / "video").iterdir())
 
@@ -72,12 +72,13 @@ def test_other_containers_and_codecs(tmp_path, name, codec, options):
     assert_as_a_plain_decode(write_video(tmp_path / name, 120, 25, codec=codec, options=options))
 
 
-@pytest.mark.parametrize("lengths", [(80, 80), (25,) * 4, (3,) * 9, (70, 5, 7, 40)])
-def test_joined_files_run_on(tmp_path, lengths):
-    pieces = (write_video(tmp_path / "a.ts", length, 25).read_bytes() for length in lengths)
-    (tmp_path / "joined.ts").write_bytes(b"".join(pieces))
-    assert_as_a_plain_decode(tmp_path / "joined.ts")
-    assert opened(tmp_path / "joined.ts").frames == range(sum(lengths))
+@pytest.mark.parametrize("name", ["a.ts", "a.mpg"])
+@pytest.mark.parametrize("lengths", [(80, 80), (25,) * 4, (3,) * 9, (70, 5, 7, 40), (8, 40, 8, 8, 40)])
+def test_joined_files_run_on(tmp_path, lengths, name):
+    path = tmp_path / name
+    path.write_bytes(b"".join(write_video(path, length, 25).read_bytes() for length in lengths))
+    assert_as_a_plain_decode(path)
+    assert opened(path).frames == range(sum(lengths))
 
 
 def test_random_timestamps_are_ignored(tmp_path):
@@ -125,6 +126,40 @@ def test_no_picture_is_built_on_a_clip_from_another_moment(tmp_path, suffix):
         remux(whole, tmp_path / "a" / f"{part}.{suffix}", kept.__contains__, -kept.start / 25)
     pictures = shown(open_footage({"a": Source((tmp_path / "a",))})).values()
     assert [each["a"] for each in pictures] == [*range(45), *range(100, 150)]
+
+
+@pytest.mark.parametrize("suffix", ["ts", "mp4"])
+@pytest.mark.parametrize("later", [45, 85])
+def test_pictures_tell_another_moment_where_the_keyframes_fit_by_chance(tmp_path, suffix, later):
+    def walker(number):
+        image = picture(0, (96, 160))
+        image[55:90, number : number + 12] = 255
+        return image
+
+    with av.open(str(tmp_path / "whole.ts"), "w") as container:
+        stream = container.add_stream("libx264", 25, {"g": "20", "bf": "0", "sc_threshold": "0"})
+        stream.height, stream.width = 96, 160
+        for frame in [*(av.VideoFrame.from_ndarray(walker(n), "rgb24") for n in range(130)), None]:
+            container.mux(stream.encode(frame))
+    (tmp_path / "a").mkdir()
+    for part, kept in enumerate((range(45), range(later, 130))):
+        remux(tmp_path / "whole.ts", tmp_path / "a" / f"{part}.{suffix}", kept.__contains__, -kept.start / 25)
+    images = [each.images["a"] for each in open_footage({"a": Source((tmp_path / "a",))}).instants()]
+    expected = [*range(45), *range(45 if later == 45 else 100, 130)]
+    assert [int(np.argmax(image[70, :, 1] > 220)) for image in images] == expected
+
+
+def test_names_that_may_be_dates_do_not_cut_videos_short(tmp_path):
+    def folder(*names):
+        (path := tmp_path / names[0]).mkdir()
+        for name in names:
+            write_video(path / f"{name}.mp4", 70, 1)
+        return {"a": Source((path,))}
+
+    with pytest.raises(InputError, match="may be dates, or times"):
+        open_footage(folder("01-15-24", "01-16-24"))
+    assert len(open_footage(folder("2024-01-15", "2024-01-16")).frames) == 140
+    assert len(open_footage(folder("14-45-24", "14-46-24")).frames) == 130
 
 
 def test_segments_that_lack_the_codec_s_headers_follow_the_first(tmp_path):
