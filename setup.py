@@ -13,7 +13,7 @@ TIMM = ["timm>=1.0.20,<2", "torchvision"]  # torch fixes the last
 
 setup(
     name="bev-plugins",
-    version="0.4.0",
+    version="0.5.0",
     description="People's positions on the ground from calibrated cameras, as MMDetection parts",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -190,11 +190,13 @@ class CameraEntry(Section):
 
 
 def settle_pose(found: Calibration, entries: Iterable[CameraEntry], ground: Ground) -> Calibration:
-    """A pose with two likely readings gets a warning, unless another camera shows which is meant."""
+    """A pose with two likely readings is refused, unless another camera or its layout settles it."""
     if not found.pose_question:
         return found
     for entry in entries:
         with suppress(InputError):  # which calibrating that camera reports
             if entry.calibration and entry.stand_in(ground).shows_pose:
                 return found
-    return replace(found, warnings=(*found.warnings, found.pose_question))
+    if found.is_opencv_s:
+        return replace(found, warnings=(*found.warnings, found.pose_question))
+    return replace(found, fault=found.pose_question)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from bev_plugins.errors import InputError
 from bev_plugins.geometry import Camera, Ground
 from bev_plugins.scene import read_scene
 from tests.geometry.calibration_files import SIZE, K, text
@@ -82,6 +83,15 @@ def test_a_pose_with_two_readings_is_settled_by_another_camera_or_by_its_key(tmp
     for sources in (*settled, dict(above={})):
         np.testing.assert_allclose(read_scene(scene(sources), ["above"]).cameras[0].centre, (0.2, -0.3, 5))
         assert ("'pose: world_to_camera' if it is at (0.2, -0.3)" in caplog.text) == (sources not in settled)
+
+    # With no camera matrix the layout is another tool's, whose T may be the camera's centre.
+    above = Camera.looking_at("above", (48, 64), (0.2, -0.3, 5), (0.3, 0.5, 0), 1.6)
+    lens = dict(zip(("fx", "cx", "fy", "cy"), above.cam2img.flat[[0, 2, 4, 5]], strict=True))
+    (tmp_path / "above.json").write_text(text(lens | dict(R=above.world2cam[:, :3], T=above.world2cam[:, 3])))
+    with pytest.raises(InputError, match=r"'pose: world_to_camera' if it is at \(0.2, -0.3\)"):
+        read_scene(scene(dict(above={})))
+    for sources in settled:
+        np.testing.assert_allclose(read_scene(scene(sources), ["above"]).cameras[0].centre, (0.2, -0.3, 5))
 
 
 def test_an_overhead_camera_may_face_any_way(calibrate):

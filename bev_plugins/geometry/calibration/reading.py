@@ -128,7 +128,8 @@ def _calibrate(
         found = homography.calibrate(conventions.homography, is_size_known=bool(calibrated))
         if found.camera:
             found = replace(found, camera=_rescaled(replace(found.camera, lens=lens), size, source.path))
-    return replace(found, warnings=(*warnings, *found.warnings))
+    is_opencv_s = find(parameters, "camera_matrix") is not None
+    return replace(found, warnings=(*warnings, *found.warnings), is_opencv_s=is_opencv_s)
 
 
 def _picture(

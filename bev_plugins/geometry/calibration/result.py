@@ -36,7 +36,8 @@ class Calibration:
         camera: With a fault, a best guess to draw, or None if there is none.
         fault: Why the camera must not be used, and the fix.
         mirrored: Whether the footage is known to be a mirror image of the site.
-        pose_question: If its R and T fit another pose as well, a warning unless another camera `shows_pose`.
+        pose_question: If its R and T fit another pose as well, a message, unless a camera `shows_pose`.
+        is_opencv_s: Whether the file has OpenCV's layout, in which R and T have a set meaning.
         shows_pose: Whether its R and T make sense only from the world to the camera.
     """
 
@@ -46,6 +47,7 @@ class Calibration:
     pairs: PointPairs | None = None
     mirrored: bool = False
     pose_question: str | None = None
+    is_opencv_s: bool = False
     shows_pose: bool = False
 
     def checked_camera(self) -> Camera:
