@@ -126,16 +126,17 @@ class CameraHealth:
             detail = "It no longer shows the same view. It may be turned or covered, or have another source."
             self.wrong_view = Fault("mismatched", detail, self._last_good)
 
-    def state(self) -> dict[str, np.ndarray]:
+    def state(self, with_faults: bool) -> dict[str, np.ndarray]:
         background, still = self.background, self.stillness
+        faults = (self.wrong_view, self.disagreement) if with_faults else (None, None)
         return {
             "calibration": np.array(self.camera.fingerprint if self.camera else ""),
             "backgrounds": np.stack([background.first, background.recent]).astype(np.float16),
             "looks": np.array(background.looks),
             "hidden": np.array(sorted(still.hidden), int).reshape(-1, 2),
             "fixtures": still.fixtures,
-            "frozen": np.array(still.reason),
-            "faults": np.array([(each or ("", ""))[:2] for each in (self.wrong_view, self.disagreement)]),
+            "frozen": np.array(still.reason if with_faults else ""),
+            "faults": np.array([(each or ("", ""))[:2] for each in faults]),
             "confirmed": np.array(self.confirmed),
         }
 

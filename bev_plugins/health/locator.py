@@ -32,6 +32,7 @@ class MonitoredLocator(Locator):
         super().__init__(inner.cameras, inner.ground)
         self.inner, self.health, self._used = inner, SiteHealth(inner), False
         self._footage, self.learnt = footage, dict[str, np.ndarray]()
+        self._faulty: Set[str] | None = None  # the cameras left out of the latest result, until the end
 
     def locate(self, instant: Instant) -> People:
         return self.inner.locate(instant)
@@ -50,7 +51,7 @@ class MonitoredLocator(Locator):
 
         def given(judged: Judged) -> tuple[Instant, People]:
             usable, self.learnt = without(judged.instant, judged.faults), judged.learnt
-            people = self._corrected(usable, judged.used, judged.people)
+            people, self._faulty = self._corrected(usable, judged.used, judged.people), judged.faults.keys()
             events = map(log_event, health.events(judged.instant, judged.faults, judged.misfit, people.seen))
             return replace(usable, events=(*usable.events, *events)), people
 
@@ -73,16 +74,20 @@ class MonitoredLocator(Locator):
             judged = Judged(instant, used, people, health.faults, health.misfit, self.inner.state())
             yield from map(given, backlog.add(judged, health.in_doubt))
         yield from map(given, backlog.release())
+        self._faulty = None
         for event in health.finish():
             log_event(event)
 
     def state(self) -> dict[str, np.ndarray]:
-        """What a later run needs to carry on, for `np.savez`: faults, and each background's edges."""
-        return self.health.state()
+        """What a later run needs to carry on, for `np.savez`: faults, and each background's edges.
+
+        A fault that begins after the latest result is left for that run to find, and to date.
+        """
+        return self.health.state(self.health.cameras if self._faulty is None else self._faulty)
 
     def restore(self, state: Mapping[str, np.ndarray], same_model: bool = True) -> None:
         """Makes the next stream carry on from a `state`. Another model has yet to show that it fits."""
-        self.health, self._used = SiteHealth(self.inner), False
+        self.health, self._used, self._faulty = SiteHealth(self.inner), False, None
         self.health.restore(state, same_model)
 
     def _corrected(self, usable: Instant, used: Set[str], people: People) -> People:

@@ -1,6 +1,6 @@
 """The health of all the cameras through one run: which to leave out, and what to report."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -115,7 +115,7 @@ class SiteHealth:
                 events.append(CameraEvent(instant.time, "", *((word, detail) if detail else ending)))
         return events
 
-    def state(self) -> dict[str, np.ndarray]:
+    def state(self, faulty: Container[str]) -> dict[str, np.ndarray]:
         state = {
             "reported": np.array(list(self._reported.items()), str).reshape(-1, 2),
             "site_faults": np.array(sorted(self._site_faults), str),
@@ -123,7 +123,7 @@ class SiteHealth:
             "has_fitted": np.array(self._fit.has_fitted),
         }
         for name, camera in self.cameras.items():
-            state |= {f"{name}:{key}": value for key, value in camera.state().items()}
+            state |= {f"{name}:{key}": value for key, value in camera.state(name in faulty).items()}
         return state
 
     def restore(self, state: Mapping[str, np.ndarray], same_model: bool) -> None:

@@ -77,6 +77,11 @@ def test_two_cameras_that_disagree_stop_a_new_run_but_not_one_that_has_worked():
     assert list(found) == ["C1 mismatched", "C2 mismatched", "unseen"]
 
 
+def test_swapped_sources_need_no_time_to_rule_out_walls():
+    with pytest.raises(InputError, match="confirm only"):
+        events(detector(2), swapped(footage(3, cameras=2)))
+
+
 def test_two_cameras_show_a_sideways_knock_from_the_first_frame():
     with pytest.raises(InputError, match="may also lie with"):
         events(detector(2), spoilt(footage(20, cameras=2), shifted(0.1)))

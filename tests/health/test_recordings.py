@@ -61,6 +61,16 @@ def test_the_opening_is_judged_first_and_the_state_is_that_of_the_result(tmp_pat
         assert locator.learnt["then"] == instant.time
 
 
+def test_a_stop_among_waiting_results_does_not_date_a_fault_early(tmp_path):
+    instants = spoilt(footage(14, cameras=2), held(), "C1", start=4, end=6)  # in doubt, but never faulty
+    files = recorded(spoilt(instants, shifted(0.1), start=6), tmp_path)
+    first, second = (MonitoredLocator(Oracle(cameras=CAMERAS[:2]), files) for _ in range(2))
+    stopped = next(each for each, _ in first.stream(files.instants()) if each.time > 4.5)
+    assert first.health.faults and not stopped.events
+    second.restore(first.state())
+    assert 5.5 < events(second, files.instants(after=stopped.frame))["C2 moved"] <= 6
+
+
 def test_pictures_that_are_not_from_a_recording_never_wait(tmp_path):
     locator = MonitoredLocator(Oracle(cameras=CAMERAS[:2]), recorded(footage(0.4, cameras=2), tmp_path))
     for instant, _ in locator.stream(spoilt(footage(8, cameras=2), shifted(0.1), start=4)):

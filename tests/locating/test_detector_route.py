@@ -131,10 +131,7 @@ def test_one_camera_one_instant_and_the_scene_s_tracker(site, detector):
     assert ids[0].min() > 0 > ids[1].max()
 
 
-def test_a_contradicted_calibration_stops_it(tmp_path_factory, tmp_path, monkeypatch, refusal):
-    site = write_site(tmp_path_factory.mktemp("longer"), CAMERAS, 20, fps=2)  # time to rule out walls
-    monkeypatch.setattr(inferencer, "load_detector", lambda *_: MockDetector(site, read_scene(site.path)))
-
+def test_a_contradicted_calibration_stops_it(site, detector, tmp_path, refusal):
     def swap(scene):
         first, second, _ = scene["cameras"]
         first["source"], second["source"] = second["source"], first["source"]

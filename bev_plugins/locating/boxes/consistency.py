@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -20,6 +21,7 @@ USUAL = 0.12  # the share of the median stature within which a box is taken to s
 TOUCHED = 0.2  # the share of a person's outline under boxes, from which they may be found or occluded
 SHIFT = 0.1  # the share of a picture by which it is shifted on trial
 APART, CLOSER = 1.0, 0.25  # metres: between places that are two people's, and the mean gain of a right shift
+FEWEST_GAINED = 4  # boxes that an exchange of pictures must bring together, since two may meet by chance
 PRIOR_BOXES = 5  # the weight of the usual stature
 FEWEST_BOXES = 20  # to state a camera's agreement
 ENOUGH_BOXES = 1000  # to judge the stature before the footage ends
@@ -139,6 +141,32 @@ def is_turned(cameras: Sequence[Camera], name: str, boxes: Mapping[str, np.ndarr
     gaps = np.fmin.reduce(np.linalg.norm(trials[:, :, None] - np.vstack(others), axis=-1), 2, initial=APART)
     gains = (gaps[0] - gaps)[:, gaps.min(0) < APART / 2]
     return bool(gains.sum(1).max() > CLOSER * gains.shape[1])
+
+
+def swapped_people(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """By camera, (N, 2) metres of people whom the others see too only if it exchanges pictures with one.
+
+    No wall explains that.
+    """
+    whole = {each.name: boxes[each.name][_is_measurable(each, boxes[each.name]), :4] for each in cameras}
+    stated = {each.name: people_filling(each, whole[each.name]) for each in cameras}
+
+    def shared(name: str, people: Mapping[str, np.ndarray]) -> int:
+        others = np.vstack([np.empty((0, 3)), *(own for other, own in people.items() if other != name)])
+        gaps = (people[name][:, None] - others) / (APART / 2, APART / 2, USUAL * USUAL_STATURE)
+        return int((np.linalg.norm(gaps, axis=-1) < 1).any(1).sum())
+
+    def seen_by(camera: Camera, source: Camera) -> np.ndarray:
+        scale = np.divide(camera.size, source.size)[::-1]
+        return people_filling(camera, whole[source.name] * np.tile(scale, 2))
+
+    counts, swapped = {name: shared(name, stated) for name in stated}, {}
+    for a, b in combinations([each for each in cameras if 2 * counts[each.name] < len(whole[each.name])], 2):
+        trial, names = stated | {a.name: seen_by(a, b), b.name: seen_by(b, a)}, {a.name, b.name}
+        gain = sum(shared(name, trial) - counts[name] for name in names)
+        if gain >= max(FEWEST_GAINED, sum(len(whole[name]) for name in names) / 2):
+            swapped |= {name: trial[name][np.isfinite(trial[name]).all(1), :2] for name in names}
+    return swapped
 
 
 def _is_usual(people: np.ndarray, stature: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
 from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
-from .consistency import STATURES, Consistency, check_boxes, is_turned, missed_people
+from .consistency import STATURES, Consistency, check_boxes, is_turned, missed_people, swapped_people
 from .detectors import Detector
 from .fusion import NOBODY, fuse
 from .measures import sizes
@@ -84,11 +84,12 @@ class BoxLocator(Locator):
         (cameras, boxes), walls = self._detect(instant), self.consistency.walls
         found = fuse(cameras, boxes, stature := _stature(self.consistency), walls=walls)
         checks = check_boxes(cameras, boxes, found, self.ground, walls)
+        swapped = swapped_people(cameras, boxes)
         for name in names:
             missed = missed_people(cameras, found.views.index(name), found, self.ground, walls)
             places, confirmed, excused = checks[name]
-            if is_turned(cameras, name, boxes, stature):
-                places, excused = np.vstack([places, excused]), NOBODY
+            if name in swapped or is_turned(cameras, name, boxes, stature):
+                places, excused = np.vstack([places, excused, swapped.get(name, NOBODY)]), NOBODY
                 confirmed = np.zeros(len(places), bool)
             checks[name] = Checks(np.vstack([places, missed]), np.pad(confirmed, (0, len(missed))), excused)
         return {name: checks[name] for name in names}
