@@ -1,4 +1,4 @@
-# Each row of the tables in Booster-SHOT's paper. "Paper MODA" is the paper's figure; "MODA" and "MODP" are ours.
+# Each row of the tables in the two papers. A metric that starts with "Paper" is the paper's figure, and the others are ours.
 # Terrace rows of two epochs are short, unconverged runs; docs/model_zoo.md gives their method, and docs/results.md
 # that of the full run. `Options` go to --cfg-options.
 Models:
@@ -187,3 +187,33 @@ Models:
   - Name: Table 9, Heads and feet
     Config: configs/ablations/booster_shot_tr_head_and_foot.py
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.8}}]
+  - Name: bev_crowd_locator_cityuhk
+    Config: configs/bev_crowd_locator_cityuhk.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.57, Paper Risk IoU: 83.64, Paper Global Risk MSE: 0.000205}}]
+  - Name: bev_crowd_locator_soccernet
+    Config: configs/bev_crowd_locator_soccernet.py
+    Results: [{Task: Multiple Object Tracking, Dataset: SoccerNet, Metrics: {Paper BEV MOTA: 80.6, Paper Image MOTA: 85.24, Paper Goal Area MOTA: 51.6}}]
+  - Name: BEVCrowdLocator Table 3, Neither part
+    Config: configs/ablations/bev_crowd_locator_plain.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.62, Paper Risk IoU: 79.31, Paper Global Risk MSE: 0.000256}}]
+  - Name: BEVCrowdLocator Table 3, Suppression
+    Config: configs/ablations/bev_crowd_locator_no_bev.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.62, Paper Risk IoU: 80.29, Paper Global Risk MSE: 0.000248}}]
+  - Name: BEVCrowdLocator Table 3, BEV branch
+    Config: configs/ablations/bev_crowd_locator_no_suppression.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.58, Paper Risk IoU: 82.3, Paper Global Risk MSE: 0.000225}}]
+  - Name: BEVCrowdLocator Table 4, Head@IV
+    Config: configs/ablations/bev_crowd_locator_heads.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 1.49, Paper Risk IoU: 54.34, Paper Global Risk MSE: 0.000613}}]
+  - Name: BEVCrowdLocator Table 4, Feet@BEV
+    Config: configs/ablations/bev_crowd_locator_bev_output.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 1.17, Paper Risk IoU: 82.51, Paper Global Risk MSE: 0.000165}}]
+  - Name: BEVCrowdLocator Table 5, Only the suppressed loss
+    Config: configs/ablations/bev_crowd_locator_only_suppressed.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.63, Paper Risk IoU: 80.42, Paper Global Risk MSE: 0.000225}}]
+  - Name: BEVCrowdLocator Table 5, Suppression in the BEV branch
+    Config: configs/ablations/bev_crowd_locator_bev_suppression.py
+    Results: [{Task: Crowd Localization, Dataset: CityUHK-X-BEV, Metrics: {Paper Chamfer Distance: 0.6, Paper Risk IoU: 81.27, Paper Global Risk MSE: 0.000192}}]
+  - Name: bev_crowd_locator_fast_pets
+    Config: configs/bev_crowd_locator_fast_pets.py
+    Results: [{Task: Crowd Localization, Dataset: PETS09-S2L1, Metrics: {MODA: 93.3, MOTA: 93.9, IDF1: 96.9}}]

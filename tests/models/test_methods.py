@@ -104,7 +104,12 @@ def test_a_method_learns_where_the_people_of_a_frame_are(method):
 def test_the_model_index_has_every_published_config_and_only_options_that_build():
     rows = yaml.safe_load((CHECKOUT / "model-index.yml").read_text())["Models"]
     published = {path for name, path in CONFIGS.items() if "fast" not in name and "cbam_terrace" not in name}
-    assert published <= {CHECKOUT / row["Config"] for row in rows} <= set(CONFIGS.values())
+    published |= {shipped_configs()[f"bev_crowd_locator_{name}"] for name in ("cityuhk", "soccernet")}
+    assert (
+        published
+        <= {CHECKOUT / row["Config"] for row in rows}
+        <= {*CONFIGS.values(), *shipped_configs().values()}
+    )
     with torch.device("meta"):
         for row in rows:
             if "Options" in row:

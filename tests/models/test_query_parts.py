@@ -126,6 +126,12 @@ def test_the_losses_are_eq_2_before_and_after_merging():
     assert (prior.grad[0, :2] < 0).all()
 
 
+def test_the_control_counts_the_last_layer_twice_and_merges_nothing():
+    control = dict(type="ProximitySuppression", pairs=0)
+    losses, _ = head_losses([0.8, 0.6], [[0.4, 0.5], [0.5, 0.5]], [0.42, 0.53], suppression=control)
+    assert losses["suppressed"].item() == pytest.approx((losses["score"] + losses["point"]).item() / 2)
+
+
 def test_an_ignored_person_and_an_empty_image_cost_only_their_background():
     scores, points = [0.8, 0.1], [[0.4, 0.5], [0.9, 0.9]]
     ignored, _ = head_losses(scores, points, [0.42, 0.53], [True])
