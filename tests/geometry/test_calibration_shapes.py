@@ -76,6 +76,14 @@ WITH_A_LENS = {
     "suffixes": [tagged("{}_{}", right=THEIRS, left=MINE) | dict(names=["right", "left"])],
     "prefixes": [tagged("{1}.{0}", right=THEIRS, left=MINE)],
     "a key under each": [{key: dict(left=MINE[key], right=THEIRS.get(key)) for key in MINE}],
+    "parallel lists": [
+        {key: [(MINE | THEIRS)[key], MINE[key]] for key in MINE}
+        | dict(names=["right", "left"], size=[1280, 720])
+    ],
+    "ORB-SLAM's keys": [
+        tagged("{1}.{0}", Camera=FOCALS | dict(zip(("k1", "k2", "p1", "p2"), LENS, strict=False)))
+        | dict(R=R, T=T)
+    ],
     "shared intrinsics": [dict(K=K, D=LENS, poses=dict(left=dict(R=R, T=T), right=dict(pose=OTHER)))],
     "own before shared": [dict(K=HALF_K, cameras=dict(left=MINE, right=THEIRS))],
     "named sections in TOML": [SECTIONS + "[metadata]\nadjusted = false\nerror = 0.0\n"],
@@ -190,6 +198,19 @@ NEEDING_A_KEY = [
     (PINHOLE | dict(breite=1344, hoehe=756), "'breite'.*1344 x 756", dict(calibrated_size=SIZE)),
     (PINHOLE | dict(verzerrung=LENS), "'verzerrung' is not read.*: none'", dict(distortion_model="none")),
     (PINHOLE | dict(optics=LENS[:2]), "'optics' is not read", dict(distortion_model="none")),
+    *(
+        (PINHOLE | unread, "is not read, and may be the lens", dict(distortion_model="none"))
+        for unread in (
+            *({f"{stem}{n}": term for n, term in enumerate(LENS, 1)} for stem in ("lens_k", "kc", "d")),
+            *(
+                dict(lens=dict(zip(("one", "two", "three", "four"), LENS, strict=False))),
+                dict(lens_params=[-0.3, 0]),
+                dict(barrel=-0.3),
+            ),
+            dict(model="OPENCV", params=[*FOCALS.values(), *LENS[:4]]),
+        )
+    ),
+    ({key: [THEIRS[key], PINHOLE[key]] for key in PINHOLE}, "only 0, 1", dict(calibration_name="1")),
     (PINHOLE | dict(distortion=dict(a=-0.2)), "'a' is not read", dict(distortion_model="none")),
     (
         PINHOLE | dict(k1=0, k2=0, k3=0, k4=0.1),
@@ -219,6 +240,7 @@ def test_what_a_file_cannot_say_needs_a_key_that_the_message_names(calibrate, co
         (rows(np.diag([1e-6, 1e-6, 1]) + [[0, 0, 42], [0, 0, -90], [0, 0, 0]]), "not in degrees"),
         (dict(R=R, T=T, fx=0.8, fy=1.4, cx=0.5, cy=0.5), "in pixels"),
         (dict(K=K, rotation=[1.2, 0, 0.3], location=CENTRE), "Euler"),
+        (dict(K=K, rotation=Rotation.from_matrix(R).as_euler("xyz"), translation=T), "Euler"),
         (dict(K=K, D=LENS, T_cam_imu=W2C), r"no 'rvec'.*not read \(T_cam_imu\)"),
         (dict(K=K, projection_matrix=K @ np.eye(3, 4)), "no 'rvec'"),
         (dict(pose=W2C), "no 'camera_matrix'"),

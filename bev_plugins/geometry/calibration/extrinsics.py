@@ -16,6 +16,7 @@ from .conventions import (
     EXOTIC,
     OPEN,
     RARE,
+    TILT_SPREAD,
     UNCOMMON,
     UNSAID,
     UP_AXES,
@@ -33,6 +34,10 @@ DIRECTIONS = {
     FORWARD: re.compile("world(to|2)cam|cam(era)?fromworld|w2c(matrix)?$"),
     INVERSE: re.compile("cam(era)?(to|2)world|worldfromcam|c2w(matrix)?$"),
 }
+MAY_BE_EULER = (
+    "may be Euler angles, whose order no file says. Give a rotation matrix, or name it 'rvec' if it is "
+    "OpenCV's rotation vector"
+)
 UP_OPTIONS = {"z": USUAL, "-z": UNCOMMON, "y": RARE, "-y": RARE}
 AXES_OPTIONS = {
     FORWARD: {"opencv": USUAL} | dict.fromkeys(("opengl", "unity", "negated"), EXOTIC),
@@ -72,6 +77,16 @@ class Pose:
             rotation = np.linalg.inv(rotation)
         is_centre = self.is_centre or direction != FORWARD
         return np.column_stack([rotation, -rotation @ offset if is_centre else offset])
+
+
+def refuse_euler_angles(pose: Pose, camera: Camera) -> None:
+    """Three numbers under a key such as `rotation` may be those, if only they leave the camera level."""
+    source = pose.source
+    if source.role != "rvec" or len(source.values) != 3 or "vec" in source.name or source.name == "r":
+        return
+    turns = np.array([Rotation.from_euler(order, source.values).as_matrix() for order in ("xyz", "XYZ")])
+    if abs(camera.world2cam[0, 2]) > 2 * TILT_SPREAD and abs(turns[:, [0, 2], [2, 0]]).min() < TILT_SPREAD:
+        raise source.fault(MAY_BE_EULER)
 
 
 def read_pose(parameters: Sequence[Parameter]) -> Pose | None:
@@ -159,10 +174,7 @@ def _from_parts(source: Parameter, offset: Parameter) -> Pose:
         inverse = OPEN if is_centre and not is_opencv_s else UNSAID if is_plain else EXOTIC
         is_named_a_vector = "vec" in source.name or (is_opencv_s and not source.by_axis)
         if len(source.values) == 3 and (is_centre or source.by_axis) and not is_named_a_vector:
-            raise source.fault(
-                "may be Euler angles, whose order no file says. Give a rotation matrix, or name it 'rvec' "
-                "if it is OpenCV's rotation vector"
-            )
+            raise source.fault(MAY_BE_EULER)
     is_usual = inverse != OPEN
     directions = _directions(source, USUAL if is_usual else OPEN, inverse)
     if is_usual and not is_centre:

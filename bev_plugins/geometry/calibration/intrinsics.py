@@ -20,7 +20,10 @@ FISHEYE_FLAGS = ("fisheye", "fisheyemodel", "isfisheye")
 FISHEYE_MODELS = ("fisheye", "opencvfisheye", "equidistant", "equi", "kannalabrandt", "kb4")
 PINHOLE_MODELS = ("plumbbob", "rationalpolynomial", "radtan", "radialtangential", "brownconrady", "opencv")
 OTHER_MODELS = ("omni", "mei", "ds", "doublesphere", "eucm", "fov", "equirectangular", "ftheta", "division")
-LIKE_A_LENS = re.compile(r"(?<!un)dist(?!ance)|radial|tangential|kappa|^(k\d|p[1-4]|s[1-4]|xi)$")
+LIKE_A_LENS = re.compile(
+    r"(?<!un)dist(?!ance)|radial|tangential|kappa|barrel|lens(coef|param)"
+    r"|^(p[1-4]|s[1-4]|xi)$|^(cam(era)?|lens)?kc?\d$"
+)
 
 
 def read_cam2img(parameters: Sequence[Parameter]) -> np.ndarray | None:
@@ -108,14 +111,26 @@ def _is_shaped_like_a_lens(values: np.ndarray) -> bool:
     return bool(is_fisheye or (np.abs(values[:2]).max() < 50 and np.abs(values[2:4]).max() < 0.05))
 
 
+def _series(term: Parameter) -> tuple[str, ...]:
+    """What single numbers that belong together share: a key apart from its count, or a section `lens`."""
+    *sections, key = term.keys or [""]
+    return (*sections, "" if sections and "lens" in fold(sections[-1]) else re.sub(r"\d$", "", key))
+
+
 def _refuse_unread_lens(parameters: Sequence[Parameter]) -> None:
     """Numbers of no known role whose key, or whose count and size, are those of a lens's coefficients."""
-    for each in parameters:
-        if each.role or each.by_axis:
-            continue
+    unread = [each for each in parameters if not (each.role or each.by_axis)]
+    series: dict[tuple[str, ...], list[float]] = {}
+    for each in unread:
+        if len(each.values) == 1:
+            series.setdefault(_series(each), []).append(each.values[0])
+    for each in unread:
         is_named = any(LIKE_A_LENS.search(fold(key)) for key in each.keys[-2:])
         has_numbers = each.values.any() if len(each.values) else re.search(r"\d[.,]\d", " ".join(each.words))
-        if (is_named and has_numbers) or _is_shaped_like_a_lens(each.values):
+        terms = np.array(series[_series(each)]) if len(each.values) == 1 else each.values
+        if "param" in each.name and len(terms) > 3 and terms[:3].min() > SHORTEST_FOCAL:  # as COLMAP's
+            is_named, has_numbers = True, terms[terms < SHORTEST_FOCAL].any()
+        if (is_named and has_numbers) or _is_shaped_like_a_lens(terms):
             raise each.fault(
                 "is not read, and may be the lens. If it is, name it 'distortion_coefficients', in OpenCV's "
                 "order. If the footage has no distortion, give the camera 'distortion_model: none'"

@@ -11,7 +11,7 @@ from ..camera import Camera
 from ..ground import Ground
 from ..lenses import OpenCVLens
 from .conventions import USUAL, Conventions, choose_reading
-from .extrinsics import FORWARD, Pose, pose_readings, read_pose
+from .extrinsics import FORWARD, Pose, pose_readings, read_pose, refuse_euler_angles
 from .homography import Homography
 from .intrinsics import is_off_centre, read_cam2img, read_lens, read_size, refuse_unread_size
 from .parameters import Parameter, files_of, find, read_parameters
@@ -118,6 +118,8 @@ def _calibrate(
         found = choose_reading(
             list(pose_readings(camera, pose, conventions, unit)), ground, unit, source.path
         )
+        if found.camera and not found.fault:
+            refuse_euler_angles(pose, found.camera)
     elif lens != OpenCVLens() and not conventions.distortion_model:
         raise source.fault(
             "may be for undistorted pixels, or for the footage's own. For the first, give the camera its "

@@ -1,7 +1,7 @@
 """One camera's parameters, from files that may hold several.
 
 A camera may be a section (`left: {K: ...}`), a record in a list (`{name: left, K: ...}`), a key under each
-parameter (`K: {left: ...}`), or a prefix or suffix of its keys (`K_left`).
+parameter (`K: {left: ...}`), a prefix or suffix of its keys (`K_left`), or a place in each parameter's list.
 """
 
 import re
@@ -18,7 +18,7 @@ DEFINING = (
     *("camera_matrix", "focal_length", "rvec", "quaternion", "tvec", "centre"),
     *("pose", "projection_matrix", "homography", "kappa1"),
 )
-NAME_KEYS = re.compile(r"(cam(era)?|sensor|img|image|file)?(name|id|label|serial)|filepath")
+NAME_KEYS = re.compile(r"(cam(era)?|sensor|img|image|file)?(name|id|label|serial)s?|filepath")
 OWN = 100  # ranks by which a camera's own values come before those that all share
 MOST_LISTED = 8
 
@@ -26,7 +26,7 @@ MOST_LISTED = 8
 def choose_camera(parameters: Sequence[Parameter], name: str, stated: str | None) -> list[Parameter]:
     """Those of the camera that the files call `stated`, or else `name`, and those that all cameras share."""
     wanted = stated or name
-    parameters = with_vectors(_without_affixes(parameters, wanted))
+    parameters = with_vectors(_without_affixes(_from_parallel_lists(parameters), wanted))
     cameras = _cameras(parameters)
     chosen = _matching(cameras, wanted, by_index=stated is not None)
     if not chosen and (stated or _differ(parameters)):
@@ -48,6 +48,31 @@ def choose_camera(parameters: Sequence[Parameter], name: str, stated: str | None
         for each in parameters
         if others.isdisjoint(each.keys)
     ]
+
+
+def _from_parallel_lists(parameters: Sequence[Parameter]) -> list[Parameter]:
+    """`K: [K0, K1]` and the lists beside it become a record for each camera."""
+    counts = {
+        (each.path, each.keys[:-1]): len(each.values) // 9
+        for each in parameters
+        if each.role == "camera_matrix" and len(each.values) > 9 and not len(each.values) % 9
+    }
+    records = []
+    for each in parameters:
+        count = counts.get((each.path, each.keys[:-1]), 1)
+        length, rest = divmod(len(each.words), count)
+        parts = [
+            replace(
+                each,
+                keys=(*each.keys[:-1], f"[{n}]", *each.keys[-1:]),
+                words=each.words[n * length :][:length],
+            )
+            for n in range(count if length and not rest and count > 1 else 0)
+        ]
+        role = parts[0].role if parts else None
+        is_list = length in ROLES[role].counts if role else parts and NAME_KEYS.fullmatch(each.name)
+        records += parts if is_list else [each]
+    return records
 
 
 def _splits(parameter: Parameter) -> Iterator[tuple[str, Parameter]]:
@@ -72,6 +97,8 @@ def _without_affixes(parameters: Sequence[Parameter], wanted: str) -> list[Param
     for options in splits:
         for affix, split in options:
             count = len(split.values)
+            if split.name == "fx" and {"camera_matrix", "focal_length"} <= missing:
+                affixes.add(fold(affix))
             # Of any two frames, such as a camera and its IMU, a 4 x 4 may be called T_this_that.
             if split.role in missing and count > 2 and count in ROLES[split.role].counts:
                 affixes |= set() if (split.name, split.role) == ("t", "pose") else {fold(affix)}
