@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby, pairwise
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import InputError
 from .wall_clock import DAY, NO_DATE
 
@@ -21,6 +23,8 @@ DATE_PARTS = {
 TO_THE_MINUTE = r"(?P<clock>(?P<hour>\d\d|\d(?=\D))\D?(?P<minute>\d\d)"
 TO_THE_SECOND = TO_THE_MINUTE + r"\D?(?P<second>\d\d))(?:(?P<fraction>[.,]\d+|\D?(?:\d{3}){1,3})|\d{,2})"
 HALF_OF_DAY = r"(?:\W?(?P<half>[ap])m\b)?"
+START_AND_END = re.compile(r"(?<!\d)(?P<start>[0-2]\d([.:_]?)[0-5]\d\2[0-5]\d)[-~]\d\d\2\d\d\2\d\d(?!\d)")
+LONGEST_SEGMENT = 3600  # seconds, of one that is named by its start and its end
 HEXADECIMAL = re.compile(r"(?<![a-z\d])[\da-f]{5,}(?![a-z\d])")
 CAMERA = re.compile(r"(?<![a-z])(cam|camera|ch|channel)\d\d?(?!\d)")
 FASTEST_BURST = timedelta(seconds=0.016)
@@ -102,13 +106,7 @@ def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) 
 
     Times with no date are on `NO_DATE`, or after midnight on the next day.
     """
-    stems = [path.stem.lower() for path in paths]
-    for patterns in STAMPS:
-        if videos and patterns is MINUTES:  # too coarse to place a video by
-            continue
-        if readings := [each for pattern in patterns if (each := _reading(pattern, stems))]:
-            break
-    else:
+    if not (readings := _readings(paths, videos)):
         return None
     times, matches = min(readings, key=lambda each: max(each[0]) - min(each[0]))
     if matches[0].re in TIMES_ALONE:
@@ -123,6 +121,38 @@ def named_times(paths: Sequence[Path], fps: float | None, videos: bool = False) 
     if len(prefixes) > len(set(prefixes)):
         raise _several_cameras(paths[0].parent, prefixes)
     return times
+
+
+def name_precision(paths: Sequence[Path]) -> float:
+    """The seconds by which a video may start after the time in its name."""
+    readings = _readings(paths, videos=True)
+    return 1.0 if not readings or {"second", "unix"} & {*readings[0][1][0].re.groupindex} else 60.0
+
+
+def _readings(paths: Sequence[Path], videos: bool) -> list[tuple[list[datetime], list[re.Match]]]:
+    """Those of the least ambiguous kind of stamp that every name has."""
+    stems = [path.stem.lower() for path in paths]
+    stems = _without_end_times(stems) if videos else stems
+    kinds = ([each for pattern in patterns if (each := _reading(pattern, stems))] for patterns in STAMPS)
+    return next(filter(None, kinds), [])
+
+
+def _without_end_times(stems: list[str]) -> list[str]:
+    """In 11.09.00-11.10.00, the start could pass for a date. A date would stay the same from name to name."""
+    spans = [match[0] for stem in stems if (match := START_AND_END.search(stem))]
+    if len(spans) < len(stems) or not (spans[1:] or "." in spans[0]):
+        return stems
+    starts, ends = (
+        np.array([re.findall(r"\d\d", each) for each in spans], int).reshape(-1, 2, 3).dot([3600, 60, 1]).T
+    )
+    lengths = (ends - starts) % DAY.total_seconds()
+    if (
+        len(set(starts)) < len(stems)
+        or starts.max() >= DAY.total_seconds()
+        or lengths.max() > LONGEST_SEGMENT
+    ):
+        return stems
+    return [START_AND_END.sub(r"\g<start>", stem) for stem in stems]
 
 
 def may_be_dates(paths: Sequence[Path]) -> bool:
@@ -230,7 +260,8 @@ def _is_count(times: list[datetime], matches: Sequence[re.Match], fps: float | N
     steps = {later - earlier for earlier, later in pairwise(numbers)}
     from_start = numbers[0] <= 1 and steps == {1}
     if matches[0].re in MINUTES:
-        return from_start or (bool(fps) and times[0].hour in (0, times[-1].hour))
+        counts_on = steps == {1} or times[-1].hour == 0
+        return from_start or (counts_on if videos else bool(fps) and times[0].hour in (0, times[-1].hour))
     return len(steps) == 1 < len(gaps) or (from_start and (videos or (fps or 1) != 1))
 
 

@@ -10,7 +10,7 @@ from ..errors import InputError
 from .clock import SCATTER
 from .joined import Joined, can_join
 from .packets import PacketIndex
-from .thumbnails import thumbnail
+from .thumbnails import INNER, thumbnail
 from .video import open_video
 
 NAME_PRECISION = 1.0  # seconds
@@ -46,7 +46,7 @@ def _leaves_ghosts(run: Sequence[Path], path: Path, indices: Mapping[Path, Packe
         return True
     key = len(video.times) - len(indices[path].stamps) + keys[0]
     pictures = video.read(np.arange(max(key - 2 * SCATTER, 0), min(key + 2 * SCATTER, len(video.times))))
-    small = np.array([thumbnail(each) for each in pictures if not isinstance(each, InputError)], int)
+    small = np.array([thumbnail(each)[INNER] for each in pictures if not isinstance(each, InputError)], int)
     if len(small) < 3:
         return False
     changes = np.sort((abs(np.diff(small, axis=0)) > GHOST_LEVELS).sum((1, 2)))

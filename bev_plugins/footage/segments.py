@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MOST_SEGMENTS
-from .file_names import before_missing, may_be_dates, named_times
+from .file_names import before_missing, may_be_dates, name_precision, named_times
 from .joined import Joined
 from .packets import PacketIndex, list_packets
 from .recording import Decoded, Recording, of_size
@@ -47,10 +47,11 @@ class Segments(Recording):
             self.named_start, seconds = if_set(self.began), dict(zip(paths, since.tolist(), strict=True))
             paths = sorted(paths, key=lambda path: (seconds[path], path))
         self._videos: list[Video] = []
+        self._precision = name_precision(paths)
         gaps_after = set() if listed or moments else before_missing(paths)
         self._missing_after: Path | None = None
         starts: list[float] = []
-        for run in runs_of(paths, indices, seconds, gaps_after):
+        for run in runs_of(paths, indices, seconds if self._precision == NAME_PRECISION else {}, gaps_after):
             try:
                 video = open_video(Joined(tuple(run)) if run[1:] else run[0])
             except InputError as error:
@@ -87,7 +88,7 @@ class Segments(Recording):
                 "early. Put it back. If nothing is missing, list the videos under 'source'."
             )
         follows = starts[-1] + (video.start - last.start if runs_on else length)
-        if named is None or abs(named - follows) < NAME_PRECISION - 0.5 / max(last.rate, 1):
+        if named is None or abs(named - follows) < self._precision - 0.5 / max(last.rate, 1):
             return follows
         if named + video.times[-1] < starts[-1] + length:
             raise InputError(
@@ -112,7 +113,8 @@ class Segments(Recording):
 def _start_times(paths: Sequence[Path], indices: Mapping[Path, PacketIndex]) -> list[datetime] | None:
     """By their names. A date or count such as 23-05-04 passes for a time, but leaves the videos no room."""
     moments = named_times(paths, None, videos=True)
-    if not moments or min(moments).date() != NO_DATE.date():
+    precision = name_precision(paths)
+    if not moments or (min(moments).date() != NO_DATE.date() and precision == NAME_PRECISION):
         return moments
     gaps, lengths = np.reshape(
         [
@@ -122,9 +124,9 @@ def _start_times(paths: Sequence[Path], indices: Mapping[Path, PacketIndex]) -> 
         ],
         (-1, 2),
     ).T
-    if 2 * np.sum(gaps < ROOM * lengths) > len(gaps):
+    if 2 * np.sum(gaps + precision - NAME_PRECISION < ROOM * lengths) > len(gaps):
         return None
-    if (gaps + NAME_PRECISION < lengths).any() and may_be_dates(paths):
+    if (gaps + precision < lengths).any() and may_be_dates(paths):
         raise InputError(
             f"Names like {paths[0]} may be dates, or times of videos that overlap. Write a date in full, as "
             "in 2024-01-15, or put the date before a time."
