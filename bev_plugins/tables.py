@@ -24,10 +24,11 @@ GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200 or 1.200: a decimal
 UNIT = re.compile(r"[(\[](.*)[)\]]|/(.*)|[ _]([cm]?m)$")  # x (m), x [m], x/m, x_m
 # A spreadsheet's errors start no comment: #N/A, #DIV/0!, #NAME?, and their like in other languages.
 COMMENT = re.compile(r"((^|(?<![^\W\d])\s)#(?!(N/[AD]|NV|[¡¿]?[A-ZÀ-Я/0]+[!?])\s*([,;|\s]|$))|\s#\s).*")
-# Words of a title or a remark. A line with one is no header, unless it names a column or repeats a noun.
-PROSE = re.compile(
-    r"\b(the|this|these|my|our|by|for|with|and|is|are|truth|report|output|experiment|export(ed)?|generated"
-    r"|created|results|labels|annotations|detections|predictions|positions|tracks|trajectories|points|pairs)\b"
+# Words of a sentence, which no column's name has, and subjects of a title, which a header would repeat.
+PROSE = re.compile(r"\b(this|these|my|our|by|for|with|and|is|are|export(ed)?|generated|created)\b")
+SUBJECTS = re.compile(
+    r"\b(?:truth|report|output|experiment|results|labels|annotations|detections|predictions|positions|tracks"
+    r"|trajectories|points|pairs)\b"
 )
 BLOCK = 200  # rows held as Python strings at a time
 
@@ -267,7 +268,7 @@ def _refuse_other_headers(
             may_be_header = names_some or width in (count, len(re.split(r"\s\s+", line)))
         else:
             may_be_header = names_some or count >= width
-        if may_be_header or _has_words_for(width, line, delimiter, names):
+        if may_be_header or _has_words_for(width, line, delimiter, "id" in names and not is_comment):
             missing = next((name for name in required if found.count(name) != 1), required[0])
             raise InputError(
                 f"{path}, line {number}: the header needs one column '{missing}'. Name the columns "
@@ -275,16 +276,17 @@ def _refuse_other_headers(
             )
 
 
-def _has_words_for(width: int, line: str, delimiter: str, names: dict[str, str]) -> bool:
-    """Whether a line could name so many columns. Between spaces, a name may be several words."""
+def _has_words_for(width: int, line: str, delimiter: str, may_merge: bool) -> bool:
+    """Whether a line could name so many columns. Between spaces, a name may be several words.
+
+    With `may_merge`, one word may stand for x, y and z, which hides an order where ids could pass for frames.
+    """
     text = re.sub(r"^[^:]*: |[(\[][^()\[\]]*[)\]]", "", line.lower())  # without "columns: ", and units
     words = [word for word in re.split(r"[\s,;|]+|/(?![cm]?m\b)", text) if any(map(str.isalpha, word))]
-    # One word may stand for x, y and z. That hides an order only where ids could pass for frames.
-    fewest = min(width, max(width - 2, 3)) if "id" in names else width
+    fewest = min(width, max(width - 2, 3)) if may_merge else width
     has_room = 0 < fewest <= len(words) and (len(words) <= width or delimiter.isspace())
-    plain = [word for word in words if not PROSE.fullmatch(word) or word.endswith("s")]
-    lists_columns = any(word in names for word in words) or len(set(plain)) < len(plain)
-    return has_room and (lists_columns or not PROSE.search(text))
+    nouns = SUBJECTS.findall(text)
+    return has_room and not (PROSE.search(text) or len(set(nouns)) == len(nouns) > 0)
 
 
 def _read_rows(

@@ -43,6 +43,8 @@ def test_any_dialect_order_and_title_give_the_numbers_that_were_written(read):
         "Hall;;\nDate:;May;\n0;1,5;-2\n;;\n7;1200;0,125",
         "# my own labels\n0   1.5\t-2 # the first\n  7 1.2e3 .125",
         "# MVDet\n# Halle 3, 4.5.2026\n# framerate: 25 fps\n# source: /run 2/a.txt\n0 1.5 -2\n7 1200 .125",
+        "# Results for camera 1 and camera 2\n# Detections with score > 0.5\n0 1.5 -2\n7 1200 0.125",
+        "# Ground truth for frame 100\n0 1.5 -2\n7 1200 0.125",
         "# Wildtrack test set results\n0 1.5 -2\n7 1200 0.125",
         "Messung am Nordeingang der Halle\n0,1.5,-2\n7,1200,0.125",
         "# Versuch im großen Saal\n# frame x y\n0 1.5 -2\n7 1200 0.125",

@@ -160,7 +160,7 @@ def swapped_people(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -
         scale = np.divide(camera.size, source.size)[::-1]
         return people_filling(camera, whole[source.name] * np.tile(scale, 2))
 
-    counts, swapped = {name: shared(name, stated) for name in stated}, {}
+    counts, swapped = {name: shared(name, stated) for name in stated}, dict[str, np.ndarray]()
     for a, b in combinations([each for each in cameras if 2 * counts[each.name] < len(whole[each.name])], 2):
         trial, names = stated | {a.name: seen_by(a, b), b.name: seen_by(b, a)}, {a.name, b.name}
         gain = sum(shared(name, trial) - counts[name] for name in names)
