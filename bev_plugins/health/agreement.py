@@ -22,12 +22,14 @@ class Agreement:
         self._confirmed: dict[tuple[int, ...], bool] = {}
         self._excused: set[tuple[int, ...]] = set()
         self._rounds, self._first, self._span = 0, 0.0, 0.0
+        self._excused_rounds = 0  # those that tested nobody, which outweigh as many chance contradictions
 
     def __len__(self) -> int:
         return len(self._confirmed)
 
     def add(self, checks: Checks, time: float) -> None:
         self._excused.update(squares(checks.excused))
+        self._excused_rounds += len(checks.excused) > 0 == len(checks.positions)
         if len(checks.positions):
             self._first = self._first if self._rounds else time
             self._rounds, self._span = self._rounds + 1, abs(time - self._first)
@@ -44,6 +46,6 @@ class Agreement:
             return None
         doubtful = WRONG + 1.5 * np.sqrt(WRONG * (1 - WRONG) / count)
         if (len(self) - confirmed) / count > doubtful:
-            return False
+            return False if self._rounds > self._excused_rounds else None
         allowed = CLEAR if count < AMPLE else WRONG if count < 4 * AMPLE else doubtful
         return True if 1 - confirmed / count <= allowed else None

@@ -1,6 +1,6 @@
 """Whether a camera still shows the same view, by the directions of its edges, which lighting leaves alone."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -45,11 +45,12 @@ class Background:
     """The `first` and the `recent` average of a camera's (HEIGHT, WIDTH, 2) `edges`.
 
     `trained` is their average in the footage that a model learnt from. That may be of another season, so
-    only a clear shift from it counts, and only until the first view has settled.
+    only a clear shift from it counts, or another camera's trained view, and only until the first view has
+    settled. `is_swapped` holds from such a view until its own is back.
     """
 
     def __init__(self, trained: np.ndarray | None = None) -> None:
-        self.trained, self._shifts = trained, 0
+        self.trained, self._shifts, self.is_swapped = trained, 0, False
         self.first, self.recent = np.zeros((2, HEIGHT, WIDTH, 2), np.float32)
         self.looks = 0
 
@@ -57,7 +58,7 @@ class Background:
         """Takes the next view as the recent one, and unless it is kept, as the first too."""
         self.recent, self.looks = np.zeros_like(self.recent), max(self.looks, SETTLING) if keep_first else 0
 
-    def look(self, small: np.ndarray, people: np.ndarray, others: Iterable["Background"] = ()) -> Comparison:
+    def look(self, small: np.ndarray, people: np.ndarray, others: Sequence["Background"] = ()) -> Comparison:
         """Compares a thumbnail with the background, and learns from it if the view has stayed.
 
         Nothing is learnt near the `person_boxes` of `people`. The site's `others` expose swapped sources,
@@ -65,7 +66,7 @@ class Background:
         """
         now = edges(small)
         trained = self.trained if self.looks < SETTLING else None
-        if trained is not None and (found := compare(trained, now)).view == "moved":
+        if trained is not None and (found := self._against_training(trained, now, others)):
             self.start_again(keep_first=False)
             self._shifts += 1
             if self._shifts >= STEADY:  # so its edges are still there, and it is the view to return to
@@ -93,11 +94,21 @@ class Background:
             self.looks, found = 0, Comparison("alike")
         if found.stayed:
             self.looks += 1
+            self.is_swapped &= found.view != "same"
             weights = np.where(self.recent == 0, free, free / min(self.looks, MEMORY))  # 0 was never free
             self.recent += weights * (now - self.recent)
             if self.looks <= SETTLING:
                 self.first = self.recent.copy()
         return found
+
+    def _against_training(
+        self, trained: np.ndarray, now: np.ndarray, others: Sequence["Background"]
+    ) -> Comparison | None:
+        found, theirs = compare(trained, now), (each.trained for each in others if each.trained is not None)
+        if found.view != "same" and any(_is_plainly_same(_correlations(each, now)) for each in theirs):
+            self.is_swapped = True
+            return Comparison("other")
+        return found if found.view == "moved" else None
 
 
 def compare(known: np.ndarray, now: np.ndarray) -> Comparison:

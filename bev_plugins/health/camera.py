@@ -55,9 +55,10 @@ class CameraHealth:
 
     @property
     def has_left_its_place(self) -> bool:
-        """Whether it has moved from a view that is known to have been right."""
+        """Whether it has moved from a view that is known to have been right, or shows another camera's."""
         was_right = self.confirmed or self.background.trained is not None
-        return was_right and self.wrong_view is not None and self.wrong_view.event == "moved"
+        view = self.wrong_view
+        return view is not None and (self.background.is_swapped or (was_right and view.event == "moved"))
 
     @property
     def trusted(self) -> bool:
@@ -86,7 +87,7 @@ class CameraHealth:
         self.stillness.look(small, time)
         if self.camera and (abs(time - self._compared) >= COMPARE_EVERY or self.stillness.jolted):
             self._compared = time
-            others = (each.background for each in site if each is not self)
+            others = [each.background for each in site if each is not self]
             self._follow(
                 self.background.look(small, person_boxes(self.camera, people.positions), others), time
             )

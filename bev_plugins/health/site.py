@@ -100,7 +100,9 @@ class SiteHealth:
             fault = faults.get(name)
             if (word := fault.event if fault else "") != self._reported.get(name, ""):
                 self._reported[name] = word
-                detail = f"{fault.detail} It is left out." if fault else "It is in use again."
+                is_late = fault and not instant.origins and -np.inf < fault.since < instant.time
+                began = f" That may have begun at {fault.since:.1f} s." if fault and is_late else ""
+                detail = f"{fault.detail}{began} It is left out." if fault else "It is in use again."
                 events.append(CameraEvent(instant.time, name, word or "recovered", detail))
         for word, detail, ending in (
             (

@@ -9,10 +9,14 @@ import pytest
 from bev_plugins.engine.scenery import Scenery
 from bev_plugins.errors import InputError
 from bev_plugins.evaluation.detection import match
+from bev_plugins.geometry import Camera
 from bev_plugins.health import MonitoredLocator
+from bev_plugins.health.agreement import Agreement
 from bev_plugins.labelling import Labeller
+from bev_plugins.locating.boxes.corrections import Corrections
 from bev_plugins.locating.boxes.detectors import load_detector
 from bev_plugins.locating.boxes.locator import BoxLocator
+from bev_plugins.locating.locator import Checks
 from bev_plugins.locating.trained.locator import TrainedLocator
 from tests.health.footage import (
     CAMERAS,
@@ -31,6 +35,7 @@ from tests.health.footage import (
     swapped,
     walkers,
 )
+from tests.locating.mock_boxes import noisy_boxes
 
 
 class Model(TrainedLocator):
@@ -108,6 +113,20 @@ def test_cameras_in_adjoining_rooms_raise_no_alarm_and_find_everyone():
         everyone = np.vstack([room(side)(instant.time) for side in (1, -1)])
         found.append(len(match(everyone, people.positions, 0.5).people))
     assert min(found[:8]) >= 3 and np.mean(found) > 3.6
+
+
+def test_crowds_on_both_sides_of_a_partition_seldom_seem_to_need_a_correction():
+    cameras = [Camera.looking_at(n, (360, 640), (x, 0, 3), (4, 4, 0.8), 1.5) for n, x in (("A", 0), ("B", 8))]
+    rng, corrections, tally = np.random.default_rng(0), Corrections(), Agreement()
+    for time in range(15):
+        rooms = [rng.uniform((x, 2), (x + 2.2, 6), (8, 2)) for x in (1.5, 4.3)]
+        boxes = {
+            each.name: noisy_boxes(each, own, 1.75, rng) for each, own in zip(cameras, rooms, strict=True)
+        }
+        assert not corrections.needed(cameras, "AB", boxes, 1.75) or time == 0
+        by_chance = Checks(np.vstack(rooms), np.zeros(16, bool))
+        tally.add(Checks(np.empty((0, 2)), np.empty(0), rooms[0]) if time % 3 else by_chance, time)
+    assert tally.verdict(final=True) is None
 
 
 def test_a_camera_is_not_confirmed_by_what_it_showed_before_a_knock():

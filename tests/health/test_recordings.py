@@ -10,9 +10,11 @@ from bev_plugins import BEVInferencer
 from bev_plugins.engine.scenery import Scenery
 from bev_plugins.errors import InputError
 from bev_plugins.footage import Source, open_footage
+from bev_plugins.footage.thumbnails import edges, thumbnail
 from bev_plugins.geometry import View
 from bev_plugins.health import MonitoredLocator, backlog
 from bev_plugins.images import read_image, write_image
+from bev_plugins.locating.locator import Checks
 from tests.health.footage import (
     CAMERAS,
     FPS,
@@ -25,6 +27,8 @@ from tests.health.footage import (
     noisy,
     shifted,
     spoilt,
+    swapped,
+    walkers,
 )
 
 
@@ -73,8 +77,11 @@ def test_a_stop_among_waiting_results_does_not_date_a_fault_early(tmp_path):
 
 def test_pictures_that_are_not_from_a_recording_never_wait(tmp_path):
     locator = MonitoredLocator(Oracle(cameras=CAMERAS[:2]), recorded(footage(0.4, cameras=2), tmp_path))
+    details = []
     for instant, _ in locator.stream(spoilt(footage(8, cameras=2), shifted(0.1), start=4)):
         assert max(locator.inner.given) == instant.time
+        details += [event.detail for event in instant.events]
+    assert len(details) == 1 and "may have begun at 3.6 s" in details[0]
 
 
 class Frames(list):
@@ -106,6 +113,21 @@ def test_only_a_clear_shift_from_the_training_view_counts(tmp_path):
     assert not events(model(anew), spoilt(footage(5, cameras=1), shifted(0.1), "C1"))
     for winter in (shifted(0.015), lambda image, time: noisy(backgrounds(1)["C3"], time)):
         assert not events(model(), spoilt(footage(7, cameras=1), winter, "C1"))
+
+
+def test_a_model_knows_that_two_cameras_have_each_other_s_views():
+    class Trained(Oracle):
+        def background(self, camera):
+            return edges(thumbnail(backgrounds()[camera.name]))
+
+        def cross_check(self, instant, names):  # as for cameras that face each other, they agree
+            places = walkers(instant.time)
+            return dict.fromkeys(names, Checks(places, np.ones(len(places), bool)))
+
+    assert not events(Trained(cameras=CAMERAS[:2]), footage(6, cameras=2))
+    instants = [*swapped(footage(30, cameras=2)), *footage(36, cameras=2, start=30)]
+    found = events(Trained(cameras=CAMERAS[:2]), instants)
+    assert max(found["C1 mismatched"], found["C2 mismatched"]) < 5 and found["seen"] > 30
 
 
 def test_a_model_that_was_trained_in_the_dark_works_in_it(tmp_path):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -19,9 +18,6 @@ LOOSEST_FIT = 3.0  # `spreads` between a confirmed box's centre column and top, 
 COVERED = 0.5  # the share of the ground in a camera's picture from which it cannot be another room
 USUAL = 0.12  # the share of the median stature within which a box is taken to show the feet
 TOUCHED = 0.2  # the share of a person's outline under boxes, from which they may be found or occluded
-SHIFT = 0.1  # the share of a picture by which it is shifted on trial
-APART, CLOSER = 1.0, 0.25  # metres: between places that are two people's, and the mean gain of a right shift
-FEWEST_GAINED = 4  # boxes that an exchange of pictures must bring together, since two may meet by chance
 PRIOR_BOXES = 5  # the weight of the usual stature
 FEWEST_BOXES = 20  # to state a camera's agreement
 ENOUGH_BOXES = 1000  # to judge the stature before the footage ends
@@ -61,12 +57,12 @@ class Consistency:
         plain = []
         for camera in cameras:
             own = boxes[camera.name]
-            people = people_filling(camera, own[_is_measurable(camera, own), :4])
+            people = people_filling(camera, own[is_measurable(camera, own), :4])
             plain.append(people := people[np.isfinite(people).all(1)])
             np.add.at(self.statures, (1000 * people[:, 2]).clip(0, TALLEST).astype(int), 1)
         if len(cameras) > 1:
             stature = self.stature
-            plain = [people[_is_usual(people, stature)] for people in plain]
+            plain = [people[is_usual(people, stature)] for people in plain]
             everyone = np.vstack(plain)
             for camera, own in zip(cameras, plain, strict=True):
                 self.walls.note(camera, own[:, :2], _missed(camera, boxes[camera.name], everyone))
@@ -97,7 +93,7 @@ def check_boxes(
         fitting = matches[matched][np.hypot(*errors[:, :2].T) < LOOSEST_FIT]  # feet may be hidden
         places, lower_halves = camera.to_plane(box_feet(own)), own.copy()
         lower_halves[:, 1] = own[:, [1, 3]].mean(1)  # a camera that is knocked down cuts off heads
-        testable = _is_measurable(camera, lower_halves) & ground.contains(places)
+        testable = is_measurable(camera, lower_halves) & ground.contains(places)
         testable &= coverage(cameras, places) > 1
         confirmed = np.isin(np.arange(len(own)), fitting)
         tested = testable & (confirmed | _shown_by_others(camera, cameras, places, walls))
@@ -123,53 +119,7 @@ def missed_people(
     return found.positions[expected & (covered.sum() > COVERED * len(covered))]
 
 
-def is_turned(cameras: Sequence[Camera], name: str, boxes: Mapping[str, np.ndarray], stature: float) -> bool:
-    """Whether a camera's people come closer to those of the others if its picture is shifted sideways.
-
-    Two lines of sight cross somewhere, however a camera is turned. Only where the feet stand shows it.
-    """
-    trials, others = np.empty((3, 0, 2)), [NOBODY]
-    for camera in cameras:
-        own = boxes[camera.name][_is_measurable(camera, boxes[camera.name]), :4]
-        shifts = np.outer([0, -SHIFT, SHIFT] if camera.name == name else [0], [camera.size[1], 0] * 2)
-        people = np.stack([people_filling(camera, own + shift) for shift in shifts])
-        places = people[:, _is_usual(people[0], stature), :2]
-        if camera.name == name:
-            trials = places
-        else:
-            others.append(places[0])
-    gaps = np.fmin.reduce(np.linalg.norm(trials[:, :, None] - np.vstack(others), axis=-1), 2, initial=APART)
-    gains = (gaps[0] - gaps)[:, gaps.min(0) < APART / 2]
-    return bool(gains.sum(1).max() > CLOSER * gains.shape[1])
-
-
-def swapped_people(cameras: Sequence[Camera], boxes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """By camera, (N, 2) metres of people whom the others see too only if it exchanges pictures with one.
-
-    No wall explains that.
-    """
-    whole = {each.name: boxes[each.name][_is_measurable(each, boxes[each.name]), :4] for each in cameras}
-    stated = {each.name: people_filling(each, whole[each.name]) for each in cameras}
-
-    def shared(name: str, people: Mapping[str, np.ndarray]) -> int:
-        others = np.vstack([np.empty((0, 3)), *(own for other, own in people.items() if other != name)])
-        gaps = (people[name][:, None] - others) / (APART / 2, APART / 2, USUAL * USUAL_STATURE)
-        return int((np.linalg.norm(gaps, axis=-1) < 1).any(1).sum())
-
-    def seen_by(camera: Camera, source: Camera) -> np.ndarray:
-        scale = np.divide(camera.size, source.size)[::-1]
-        return people_filling(camera, whole[source.name] * np.tile(scale, 2))
-
-    counts, swapped = {name: shared(name, stated) for name in stated}, dict[str, np.ndarray]()
-    for a, b in combinations([each for each in cameras if 2 * counts[each.name] < len(whole[each.name])], 2):
-        trial, names = stated | {a.name: seen_by(a, b), b.name: seen_by(b, a)}, {a.name, b.name}
-        gain = sum(shared(name, trial) - counts[name] for name in names)
-        if gain >= max(FEWEST_GAINED, sum(len(whole[name]) for name in names) / 2):
-            swapped |= {name: trial[name][np.isfinite(trial[name]).all(1), :2] for name in names}
-    return swapped
-
-
-def _is_usual(people: np.ndarray, stature: float) -> np.ndarray:
+def is_usual(people: np.ndarray, stature: float) -> np.ndarray:
     return abs(people[:, 2] - stature) < USUAL * stature
 
 
@@ -188,5 +138,5 @@ def _missed(camera: Camera, boxes: np.ndarray, people: np.ndarray) -> np.ndarray
     ]
 
 
-def _is_measurable(camera: Camera, boxes: np.ndarray) -> np.ndarray:
+def is_measurable(camera: Camera, boxes: np.ndarray) -> np.ndarray:
     return (boxes[:, 4] > CONFIDENT) & is_whole(camera, boxes[:, :4])

@@ -10,7 +10,8 @@ from ...geometry import USUAL_STATURE, Camera, Ground, outlines
 from ...limits import MOST_CAMERAS
 from ...people import People
 from ..locator import UNSEEN, Checks, Fit, Locator, cameras_for
-from .consistency import STATURES, Consistency, check_boxes, is_turned, missed_people, swapped_people
+from .consistency import STATURES, Consistency, check_boxes, missed_people
+from .corrections import Corrections
 from .detectors import Detector
 from .fusion import NOBODY, fuse
 from .measures import sizes
@@ -34,6 +35,7 @@ class BoxLocator(Locator):
     ) -> None:
         super().__init__(cameras, ground)
         self.store, self.threshold, self.consistency = BoxStore(detector), threshold, Consistency(ground)
+        self._corrections = Corrections()
         self._streamed: tuple[Instant | None, dict[str, np.ndarray]] = None, {}  # the latest, and its boxes
         self._earlier: tuple[np.ndarray, float] = NOBODY, -np.inf  # the latest people, and their second
         self._resumed: Mapping[str, np.ndarray] = {}  # the state with which the next stream begins
@@ -48,7 +50,7 @@ class BoxLocator(Locator):
     def stream(self, instants: Iterable[Instant]) -> Iterator[tuple[Instant, People]]:
         """Learns the stature and the walls as it goes, and expects people near where they just were."""
         self.consistency = consistency = Consistency(self.ground)
-        state, self._resumed = self._resumed, {}
+        state, self._resumed, self._corrections = self._resumed, {}, Corrections()
         consistency.statures[:] = state.get("statures", consistency.statures)
         consistency.walls.marks = {
             k.removeprefix(WALLS): state[k].copy() for k in state if k.startswith(WALLS)
@@ -84,12 +86,12 @@ class BoxLocator(Locator):
         (cameras, boxes), walls = self._detect(instant), self.consistency.walls
         found = fuse(cameras, boxes, stature := _stature(self.consistency), walls=walls)
         checks = check_boxes(cameras, boxes, found, self.ground, walls)
-        swapped = swapped_people(cameras, boxes)
+        corrected = self._corrections.needed(cameras, names, boxes, stature)
         for name in names:
             missed = missed_people(cameras, found.views.index(name), found, self.ground, walls)
             places, confirmed, excused = checks[name]
-            if name in swapped or is_turned(cameras, name, boxes, stature):
-                places, excused = np.vstack([places, excused, swapped.get(name, NOBODY)]), NOBODY
+            if name in corrected:
+                places, excused = np.vstack([places, excused, corrected[name]]), NOBODY
                 confirmed = np.zeros(len(places), bool)
             checks[name] = Checks(np.vstack([places, missed]), np.pad(confirmed, (0, len(missed))), excused)
         return {name: checks[name] for name in names}
