@@ -110,10 +110,8 @@ class Feed:
 @contextmanager
 def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
     """Connects to each, and gives those that were up when they were opened the time to answer."""
-    done, lags = (
-        threading.Event(),
-        Lags(each.address.camera for each in streams.values() if each.address.is_playlist),
-    )
+    playlists = [each.address.camera for each in streams.values() if each.address.is_playlist]
+    done, lags = threading.Event(), Lags(playlists if len(streams) > 1 else ())
     watchers = {name: Watcher(stream, done, lags) for name, stream in streams.items()}
     for watcher in watchers.values():
         watcher.start()

@@ -1,5 +1,6 @@
 """Playing a stream that arrives a segment at a time, and the other cameras in step with it."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -15,26 +16,46 @@ MOST_PACKETS = 2000  # that are held
 FIRST_SEGMENT = 0.5  # seconds within which what was there before connecting has been read
 
 
-class Schedule:
-    """When to play each packet: as soon as possible, yet late enough for the recent ones to be in time."""
+class RecentLargest:
+    """The largest of the values of the last `MEMORY` seconds."""
 
     def __init__(self) -> None:
+        self._falling: deque[tuple[float, float]] = deque()
+
+    def add(self, time: float, value: float) -> float:
+        while self._falling and self._falling[-1][1] <= value:
+            self._falling.pop()
+        self._falling.append((time, value))
+        while self._falling[0][0] < time - MEMORY:
+            self._falling.popleft()
+        return self._falling[0][1]
+
+
+class Schedule:
+    """When to play each packet: as soon as possible, yet late enough for the recent ones to be in time.
+
+    Args:
+        lag: The seconds by which other cameras are held back. Playing stays within that of the newest
+            picture, so a late segment is hurried through, and the next is in step with them again.
+    """
+
+    def __init__(self, lag: float | None = None) -> None:
+        self._lag = lag or math.inf
         self._stamp, self._step, self._position = 0.0, 0.0, 0.0
-        self._delays: deque[tuple[float, float]] = deque()  # arrivals, with falling delays
+        self._has_begun = False
+        self._delays, self._leads = RecentLargest(), RecentLargest()
 
     def due(self, stamp: float | None, arrival: float) -> float:
         """In seconds on the clock of `arrival`. `stamp` is in seconds on the stream's own."""
         stamp = self._stamp + self._step if stamp is None else stamp
-        if 0 <= stamp - self._stamp <= LONGEST_STEP and self._delays:
+        if self._has_begun and 0 <= stamp - self._stamp <= LONGEST_STEP:
             self._step = stamp - self._stamp
+        else:
+            self._leads, self._has_begun = RecentLargest(), True
         self._stamp, self._position = stamp, self._position + self._step
         delay = arrival - self._position
-        while self._delays and self._delays[-1][1] <= delay:
-            self._delays.pop()
-        self._delays.append((arrival, delay))
-        while self._delays[0][0] < arrival - MEMORY:
-            self._delays.popleft()
-        return min(self._position + self._delays[0][1], arrival + LONGEST_DELAY)
+        longest, shortest = self._delays.add(arrival, delay), -self._leads.add(arrival, -delay)
+        return min(self._position + min(longest, shortest + self._lag), arrival + LONGEST_DELAY)
 
 
 class Lags:

@@ -105,7 +105,8 @@ class Watcher(threading.Thread):
             ):
                 self._lags.by_camera[self._address.camera] = container.io_open.lag
             if _is_playlist(container):
-                packets = paced(published_since(packets), self._done, Schedule(), self._wait)
+                schedule = Schedule(self._lags.by_camera.get(self._address.camera))
+                packets = paced(published_since(packets), self._done, schedule, self._wait)
             elif _is_fragmented(container):
                 packets = paced(packets, self._done, Schedule(), self._wait)
             elif self._lags.by_camera:

@@ -27,6 +27,20 @@ def test_segments_play_evenly_and_the_lag_of_a_stall_is_made_up(seed):
     assert (due - taken)[(taken < 95) | (taken > 150)].max() < 2.4
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_late_segment_leaves_the_next_ones_in_step_with_other_cameras(seed):
+    random, schedule = np.random.default_rng(seed), Schedule(lag=2.1)
+    taken = np.arange(1000) / 10
+    arrivals = (taken // 2 + 1) * 2 + random.uniform(0, 0.1, 50).repeat(20)
+    arrivals[arrivals < 5] = 5
+    arrivals[(arrivals > 20) & (arrivals < 27)] = 27
+    sent = (taken < 60) | (taken >= 70)  # the camera hangs, so its stamps jump
+    taken, arrivals = taken[sent], arrivals[sent]
+    due = np.array([max(schedule.due(*each), each[1]) for each in zip(taken + 900, arrivals, strict=True)])
+    in_time = (taken >= 6) & (arrivals - taken < 2.1)
+    assert in_time.mean() > 0.8 and abs(due - taken - 2.1)[in_time].max() < 0.25
+
+
 def test_a_live_playlist_is_given_again_once_it_has_grown(monkeypatch):
     def answer(request, *_):
         asked.append(request.full_url)
