@@ -45,12 +45,18 @@ def _leaves_ghosts(run: Sequence[Path], path: Path, indices: Mapping[Path, Packe
     except InputError:
         return True
     key = len(video.times) - len(indices[path].stamps) + keys[0]
-    pictures = video.read(np.arange(max(key - 2 * SCATTER, 0), min(key + 2 * SCATTER, len(video.times))))
-    small = np.array([thumbnail(each)[INNER] for each in pictures if not isinstance(each, InputError)], int)
+    near = np.arange(max(key - 2 * SCATTER, 0), min(key + 2 * SCATTER, len(video.times)))
+    small = {
+        number: thumbnail(picture)[INNER].astype(int)
+        for number, picture in zip(near, video.read(near), strict=True)
+        if not isinstance(picture, InputError)
+    }
     if len(small) < 3:
         return False
-    changes = np.sort((abs(np.diff(small, axis=0)) > GHOST_LEVELS).sum((1, 2)))
-    return bool(changes[-1] > 1.5 * changes[-2] + GHOST_PIXELS)
+    *_, (second, _), (largest, at) = sorted(
+        (int((abs(small[b] - small[a]) > GHOST_LEVELS).sum()), b) for a, b in pairwise(small)
+    )
+    return bool(key <= at <= key + SCATTER and largest > 1.5 * second + GHOST_PIXELS)
 
 
 def runs_of(
