@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...footage import Instant
-from ...geometry import coverage
+from ...geometry import Camera, coverage
 from ...people import People
 from ..locator import Checks, Fit, Locator, without
 from .predictor import Predictor
@@ -37,8 +37,11 @@ def leave_each_out(
             # A poor view can lower scores a little too, but only a knocked one gains from a shift.
             trials = [_scores_near(others, locator(each)) for each in _shifted(instant, camera.name)]
             kept &= ~(lowered & (_odds(max(trials, key=np.sum)) > ODDS * _odds(scores)))
+        rest = [each for each in cameras if each is not camera]
+        counted = kept | ~_are_echoes(others.positions, others.positions[kept], rest)
         gained = everyone.positions[(everyone.scores > least) & (_scores_near(everyone, others) == 0)]
-        places, confirmed = np.vstack([others.positions, gained]), np.append(kept, [True] * len(gained))
+        places = np.vstack([others.positions[counted], gained])
+        confirmed = np.append(kept[counted], [True] * len(gained))
         shared = camera.project_plane(places)[1] & (coverage(cameras, places) > 1)
         checks[camera.name] = Checks(places[shared], confirmed[shared].astype(bool))
     return checks
@@ -63,6 +66,20 @@ def _scores_near(people: People, found: People) -> np.ndarray:
     """(N,) scores that `found` gives each of the people; 0 for those that it lacks."""
     near = np.linalg.norm(people.positions[:, None] - found.positions, axis=-1) < SAME_PERSON
     return (near * found.scores).max(1, initial=0)
+
+
+def _are_echoes(places: np.ndarray, people: np.ndarray, cameras: Sequence[Camera]) -> np.ndarray:
+    """Which of (N, 2) places lie in line with one of the (M, 2) people, from every camera that sees them.
+
+    One view shows a person's bearing better than their distance, so it may find them several times. Another
+    camera is right to remove the extra ones.
+    """
+    echoes = np.ones(len(places), bool)
+    for camera in cameras:
+        rays, known = ((each - camera.centre[:2]) @ [1, 1j] for each in (places, people))
+        aside = abs(np.angle(rays[:, None] * known.conj())) * abs(known)
+        echoes &= (aside < SAME_PERSON).any(1) | ~camera.project_plane(places)[1]
+    return echoes
 
 
 def _odds(scores: np.ndarray) -> np.ndarray:
