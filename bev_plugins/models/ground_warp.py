@@ -1,6 +1,7 @@
 """Between one camera's image and a map of the ground, in both directions.
 
 The map is drawn as BEV-Net's is, with x up and y to the left. Its points are (across, down), from 0 to 1.
+The map of a flipped view is flipped too. Otherwise the warp would undo that augmentation.
 """
 
 from collections.abc import Sequence
@@ -18,13 +19,21 @@ from .precision import full_precision
 from .stacked_homography import OUTSIDE
 
 
-def ground_to_map(positions: np.ndarray, ground: Ground) -> np.ndarray:
-    """(..., 2) metres to the map's points."""
-    return ((ground.high - positions) / (ground.high - ground.low))[..., ::-1]
+def ground_to_map(positions: np.ndarray, ground: Ground, view: View) -> np.ndarray:
+    """(..., 2) metres to the points of the view's map."""
+    return _flipped_with(view, ((ground.high - positions) / (ground.high - ground.low))[..., ::-1])
 
 
-def map_to_ground(points: np.ndarray, ground: Ground) -> np.ndarray:
-    return ground.high - points[..., ::-1] * (ground.high - ground.low)
+def map_to_ground(points: np.ndarray, ground: Ground, view: View) -> np.ndarray:
+    return ground.high - _flipped_with(view, points)[..., ::-1] * (ground.high - ground.low)
+
+
+def _is_flipped(view: View) -> bool:
+    return bool(np.linalg.det(view.ori2input) < 0)
+
+
+def _flipped_with(view: View, points: np.ndarray) -> np.ndarray:
+    return points * (-1, 1) + (1, 0) if _is_flipped(view) else points
 
 
 def _cell_centres(size: Sequence[int]) -> np.ndarray:
@@ -79,6 +88,7 @@ class GroundWarp(nn.Module):
         """
         ideal2input = np.stack([view.unit_matrix() @ view.camera.cam2img for view in views])
         half = np.array([np.divide(view.camera.size[::-1], 2 * view.camera.cam2img[1, 1]) for view in views])
+        half[[_is_flipped(view) for view in views], 0] *= -1
         with full_precision(pitch.device):
             pitch = pitch.double()
             across, down = pitch.new_tensor(half).T
@@ -107,10 +117,10 @@ def _through(homographies: Tensor, size: Sequence[int]) -> Tensor:
 def _calibrated_grids(
     view: View, ground: Ground, image_size: tuple[int, ...], map_size: tuple[int, ...]
 ) -> tuple[np.ndarray, ...]:
-    pixels, seen = view.camera.project_plane(map_to_ground(_cell_centres(map_size), ground))
+    pixels, seen = view.camera.project_plane(map_to_ground(_cell_centres(map_size), ground, view))
     in_image = np.where(seen[..., None], apply_affine(view.unit_matrix(), pixels), np.nan)
     shown = apply_affine(np.linalg.inv(view.unit_matrix()), 2 * _cell_centres(image_size) - 1)
-    on_map = 2 * ground_to_map(view.camera.to_plane(shown), ground) - 1
+    on_map = 2 * ground_to_map(view.camera.to_plane(shown), ground, view) - 1
     return tuple(
         np.where(np.abs(grid).max(2, keepdims=True) <= 1, grid, OUTSIDE).astype(np.float32)
         for grid in (in_image, on_map)

@@ -17,6 +17,7 @@ from bev_plugins.models import (
     WarpFusion,
 )
 from bev_plugins.models.decoders import PointTargets, Queries
+from bev_plugins.models.ground_warp import ground_to_map, map_to_ground
 
 FLIP = np.array([[-1.0, 0, 511], [0, 1, 0], [0, 0, 1]])
 FEATURES = torch.zeros(1, 2, 24, 32)
@@ -43,6 +44,21 @@ def test_the_predicted_warp_is_the_calibrated_one_at_the_true_pitch(height, pitc
     torch.testing.assert_close(predicted.on_map, given.on_map, atol=1e-5, rtol=0)
     horizon = 192 - 468.1 * np.tan(np.radians(pitch))
     assert not predicted.mapped[0, 0, : max(int(horizon / 16), 0)].any()
+
+
+def test_a_flipped_view_has_a_flipped_map():
+    view, ground = View.of(camera(8, 35)), Ground((6, 14), (-2, 3))
+    features, warp = torch.rand(FEATURES.shape), GroundWarp((20, 28))
+    plain, flipped = (
+        warp.given(FEATURES.shape[2:], [each], [ground], FEATURES.device) for each in (view, view.moved(FLIP))
+    )
+    torch.testing.assert_close(
+        flipped.to_map(features.flip(3)), plain.to_map(features).flip(3), atol=1e-4, rtol=0
+    )
+    person = np.array([[12.0, 2.0]])
+    np.testing.assert_allclose(ground_to_map(person, ground, view), [[0.2, 0.25]])
+    np.testing.assert_allclose(ground_to_map(person, ground, view.moved(FLIP)), [[0.8, 0.25]])
+    np.testing.assert_allclose(map_to_ground(np.array([[0.8, 0.25]]), ground, view.moved(FLIP)), person)
 
 
 def test_the_map_has_forward_up_and_the_warps_undo_each_other():

@@ -66,9 +66,10 @@ def image_targets(sample: BEVDataSample, part: str, size: Sequence[int]) -> Poin
 
 def map_targets(sample: BEVDataSample, size: Sequence[int]) -> PointTargets:
     """The people on the ground map, of `size` (h, w), whose feet the input shows."""
-    points = ground_to_map(sample.gt_instances.positions, sample.ground)
+    view = only_view(sample)
+    points = ground_to_map(sample.gt_instances.positions, sample.ground, view)
     unlabelled = unlabelled_on_ground(
-        sample, size, lambda cells: map_to_ground(cells / size[::-1], sample.ground)
+        sample, size, lambda cells: map_to_ground(cells / size[::-1], sample.ground, view)
     )
     return _targets(sample, points, _inside(points) & _inside(_in_input(sample, "feet")), unlabelled)
 

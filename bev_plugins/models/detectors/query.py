@@ -183,7 +183,7 @@ class QueryBEVDetector(BEVDetector):
         points = fields.pop("points")
         if self.output == "bev":
             fields["positions"] = map_to_ground(
-                points, bev_window(camera) if self._maps_window else sample.ground
+                points, bev_window(camera) if self._maps_window else sample.ground, sample.views[0]
             )
         else:
             fields["positions"] = place_image_points(points, sample.views[0], camera, self.output)
