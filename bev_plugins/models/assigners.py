@@ -1,13 +1,14 @@
 """Which query learns which person, in BEVCrowdLocator's loss."""
 
 import numpy as np
-import torch
-from mmengine.structures import InstanceData
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
+from scipy.special import expit
 
 from ..errors import InputError
 from ..registry import TASK_UTILS
+
+FOCAL_ALPHA = 0.25
 
 
 @TASK_UTILS.register_module()
@@ -16,7 +17,6 @@ class HungarianPointAssigner:
 
     def __init__(self, point_weight: float = 2.5) -> None:
         self.point_weight = point_weight
-        self.class_cost = TASK_UTILS.build({"type": "FocalLossCost", "eps": 1e-8})
 
     def assign(self, logits: np.ndarray, points: np.ndarray, people: np.ndarray) -> np.ndarray:
         """For (N, 2) people, the (N,) queries among (Q,) logits and (Q, 2) points."""
@@ -25,10 +25,14 @@ class HungarianPointAssigner:
                 f"A frame has {len(people)} people, but only {len(points)} queries can take them. "
                 "Raise the decoders' num_queries."
             )
-        scored = InstanceData(scores=torch.from_numpy(logits)[:, None])
-        class_cost = self.class_cost(scored, InstanceData(labels=torch.zeros(1, dtype=torch.long))).numpy().T
-        cost = class_cost + self.point_weight * cdist(people, points, "cityblock")
+        cost = _focal_cost(expit(logits)) + self.point_weight * cdist(people, points, "cityblock")
         return linear_sum_assignment(np.nan_to_num(cost, posinf=0))[1]  # a diverged model shows in its loss
+
+
+def _focal_cost(scores: np.ndarray) -> np.ndarray:
+    """The focal loss of a match, less that of none. MMDetection's takes longer than the matching itself."""
+    matched, unmatched = (-np.log(right + 1e-8) * (1 - right) ** 2 for right in (scores, 1 - scores))
+    return FOCAL_ALPHA * matched - (1 - FOCAL_ALPHA) * unmatched
 
 
 @TASK_UTILS.register_module()
