@@ -18,6 +18,8 @@ from bev_plugins.locating.boxes.detectors import load_detector
 from bev_plugins.locating.boxes.locator import BoxLocator
 from bev_plugins.locating.locator import Checks
 from bev_plugins.locating.trained.locator import TrainedLocator
+from bev_plugins.locating.trained.plausibility import leave_each_out
+from bev_plugins.people import People
 from tests.health.footage import (
     CAMERAS,
     GROUND,
@@ -150,6 +152,21 @@ def test_a_camera_that_lowers_the_scores_is_found_by_leaving_each_out(start):
     model = Model(lambda instant: 0.6 if "C3" in instant.images and instant.time >= start else 0.9)
     found = events(model, footage(start + 30))
     assert list(found) == ["C3 mismatched"] and found["C3 mismatched"] > start
+
+
+@pytest.mark.parametrize(("aside", "contradicted"), [(0.0, False), (1.5, True)])
+def test_a_camera_may_remove_only_the_people_on_the_other_s_line_of_sight(aside, contradicted):
+    person = np.array([3.5, 3.5])
+    x, y = (person - CAMERAS[0].centre[:2]) / np.linalg.norm(person - CAMERAS[0].centre[:2])
+    extra = person + np.array([x, y]) + aside * np.array([-y, x])
+
+    class Echoing(Oracle):
+        def locate(self, instant):
+            found = [person] if "C2" in instant.images else [person, extra]
+            return People(np.array(found), np.full(len(found), 0.9))
+
+    checks = leave_each_out(Echoing(cameras=CAMERAS[:2]), next(footage(1, cameras=2)), ["C2"], 0.3)
+    assert checks["C2"].confirmed.tolist() == [True] + [False] * contradicted
 
 
 def test_low_scores_stop_only_another_site_s_model_and_only_if_it_never_fitted():
