@@ -12,12 +12,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..registry import MODELS
-from .encoders import layer_options, sine_positions, tokens, xavier_matrices
+from .encoders import layer_options, sine_positions, tokens, xavier_matrices, zero_weights
 from .heads.peaks import OutputConv, Peaks
 from .losses import HeatmapFocalLoss, without_unlabelled
 from .precision import full_precision
 
 from mmdet.models.layers import ConditionalDetrTransformerDecoder  # isort: skip
+
+SHORT_WAVES, FOCUS = 18, 8  # channels of each axis's position code, and the gain of their projection
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,24 @@ class ConditionalDecoder(PointDecoder):
         layer["cross_attn_cfg"] = {**layer["self_attn_cfg"], "cross_attn": True}
         self.transformer = ConditionalDetrTransformerDecoder(num_layers, layer)
         xavier_matrices(self.transformer)
+        for each in self.transformer.layers:
+            zero_weights(each.self_attn.out_proj, each.ffn.layers[1])
+        self._look_nearby()
+
+    @torch.no_grad()
+    def _look_nearby(self) -> None:
+        """Starts each query's attention around its reference point, which is slow to learn.
+
+        Queries and keys get the same projection of the position code's shortest waves.
+        """
+        channels = self.out_channels
+        is_short = torch.arange(channels) % (channels // 2) < SHORT_WAVES
+        for each in self.transformer.layers:
+            each.cross_attn.kpos_proj.weight *= FOCUS * is_short
+            each.cross_attn.qpos_sine_proj.weight.copy_(each.cross_attn.kpos_proj.weight)
+        scale = self.transformer.query_scale.layers[-1]
+        zero_weights(scale)
+        scale.bias.fill_(1)
 
     def forward(self, memory: Tensor, with_attention: bool = False) -> Queries:
         positions = self.embedding.weight.expand(len(memory), -1, -1)

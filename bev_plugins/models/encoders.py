@@ -78,6 +78,12 @@ def xavier_matrices(module: nn.Module) -> None:
             nn.init.xavier_uniform_(parameter)
 
 
+def zero_weights(*layers: nn.Linear) -> None:
+    """For the ends of residual branches. Random ones add much the same to each token, until all are alike."""
+    for layer in layers:
+        nn.init.zeros_(layer.weight)
+
+
 @MODELS.register_module()
 class TransformerMapEncoder(nn.Module):
     """DETR's encoder: a 1 x 1 projection to `channels`, then self-attention over all positions."""
@@ -96,6 +102,8 @@ class TransformerMapEncoder(nn.Module):
         layer = layer_options(channels, num_heads, hidden)
         self.transformer = DetrTransformerEncoder(num_layers, layer)
         xavier_matrices(self.transformer)
+        for each in self.transformer.layers:
+            zero_weights(each.self_attn.attn.out_proj, each.ffn.layers[1])
 
     def forward(self, features: Tensor) -> Tensor:
         """(B, channels, h, w) from (B, in_channels, h, w)."""

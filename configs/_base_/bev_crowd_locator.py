@@ -33,4 +33,8 @@ model = dict(
     score_threshold=0.35,
     precision="auto",
 )
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="Adam", lr=1e-4, weight_decay=5e-4, fused=True))
+optim_wrapper = dict(
+    type="OptimWrapper",
+    clip_grad=dict(max_norm=0.1),
+    optimizer=dict(type="AdamW", lr=1e-4, weight_decay=1e-4, fused=True),
+)

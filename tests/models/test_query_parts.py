@@ -9,11 +9,13 @@ from bev_plugins.errors import InputError
 from bev_plugins.geometry import Ground, TsaiLens, View, bev_window, pitched_camera
 from bev_plugins.models import (
     BEVPointHead,
+    ConditionalDecoder,
     GroundWarp,
     HungarianPointAssigner,
     ProposalDecoder,
     ProximitySuppression,
     TokenFusion,
+    TransformerMapEncoder,
     WarpFusion,
 )
 from bev_plugins.models.decoders import PointTargets, Queries
@@ -166,3 +168,23 @@ def test_proposals_start_at_the_peaks_and_attend_around_them():
     queries = decoder(memory, with_attention=True)
     torch.testing.assert_close(queries.reference[0], torch.tensor([[7.5 / 20, 0.55], [19.5 / 20, 0.05]]))
     assert queries.attention[0, 0, 2:7, 6:9].sum().item() == pytest.approx(1)
+
+
+def test_an_untrained_encoder_keeps_its_tokens_apart():
+    def likeness(maps):
+        unit = torch.nn.functional.normalize(maps[0].flatten(1), dim=0)
+        return (unit.T @ unit).mean()
+
+    torch.manual_seed(0)
+    encoder, features = TransformerMapEncoder(64).eval(), torch.rand(1, 64, 6, 8)
+    with torch.no_grad():
+        assert likeness(encoder(features)) < likeness(encoder.projection(features)) + 0.05
+
+
+def test_untrained_queries_attend_around_their_reference_points():
+    torch.manual_seed(0)
+    with torch.no_grad():
+        queries = ConditionalDecoder(256, 30, 2).eval()(torch.randn(1, 256, 12, 16), with_attention=True)
+    cells = (torch.cartesian_prod(torch.arange(12), torch.arange(16)).flip(1) + 0.5) / torch.tensor([16, 12])
+    distances = torch.cdist(queries.reference[0], cells)
+    assert (queries.attention[0].flatten(1) * distances).sum(1).mean() < 0.6 * distances.mean()
