@@ -1,6 +1,5 @@
 # Each row of the tables in the two papers. A metric that starts with "Paper" is the paper's figure, and the others are ours.
-# Terrace rows of two epochs are short, unconverged runs; docs/model_zoo.md gives their method, and docs/results.md
-# that of the full run. `Options` go to --cfg-options.
+# docs/model_zoo.md and docs/results.md give the method of the Terrace rows. `Options` go to --cfg-options.
 Models:
   - Name: mvdet_wildtrack
     Config: configs/mvdet_wildtrack.py
@@ -10,8 +9,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 83.9}}]
   - Name: mvdet_terrace
     Config: configs/mvdet_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 74.3, MODP: 70.3}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 85.2}}]
   - Name: mvdet_ham_wildtrack
     Config: configs/mvdet_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 89.4}}]
@@ -20,8 +19,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 86.9}}]
   - Name: mvdet_ham_terrace
     Config: configs/mvdet_ham_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 71.1, MODP: 70.6}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 84.5}}]
   - Name: shot_wildtrack
     Config: configs/shot_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.2}}]
@@ -30,8 +29,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 88.3}}]
   - Name: shot_terrace
     Config: configs/shot_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 58.8, MODP: 66.6}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 89.6}}]
   - Name: shot_ham_wildtrack
     Config: configs/shot_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 90.5}}]
@@ -40,8 +39,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 90.6}}]
   - Name: shot_ham_terrace
     Config: configs/shot_ham_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 59.6, MODP: 66.9}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 87.6}}]
   - Name: mvdetr_wildtrack
     Config: configs/mvdetr_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 91.5}}]
@@ -50,8 +49,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 93.7}}]
   - Name: mvdetr_terrace
     Config: configs/mvdetr_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 86.0, MODP: 69.0}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 95.9}}]
   - Name: mvdetr_ham_wildtrack
     Config: configs/mvdetr_ham_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.4}}]
@@ -60,8 +59,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
   - Name: mvdetr_ham_terrace
     Config: configs/mvdetr_ham_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 88.2, MODP: 69.9}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.0}}]
   - Name: booster_shot_tr_wildtrack
     Config: configs/booster_shot_tr_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.0}}]
@@ -70,8 +69,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.1}}]
   - Name: booster_shot_tr_terrace
     Config: configs/booster_shot_tr_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 88.8, MODP: 69.3}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.2}}]
   - Name: booster_shot_wildtrack
     Config: configs/booster_shot_wildtrack.py
     Results: [{Task: Multiview Detection, Dataset: Wildtrack, Metrics: {Paper MODA: 92.9}}]
@@ -80,8 +79,8 @@ Models:
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
   - Name: booster_shot_terrace, reduced
     Config: configs/booster_shot_terrace.py
-    Options: {train_cfg.max_epochs: 2, dataset.input_size: [144, 184], model.view_transformer.cell: 0.25, model.attention.gate: learned}
-    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 13.0, MODP: 51.8}}]
+    Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
+    Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 95.5}}]
   - Name: booster_shot_terrace
     Config: configs/booster_shot_terrace.py
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 96.1, MODP: 69.6}}]
