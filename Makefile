@@ -1,6 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --editable
 
 .PHONY: demo test
 
@@ -16,10 +16,10 @@ test: .venv/installed-dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: setup.py requirements.txt constraints.txt | $(BIN)/python
+.venv/installed: setup.py requirements.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: setup.py requirements.txt constraints.txt | $(BIN)/python
+.venv/installed-dev: setup.py requirements.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/installed

@@ -77,7 +77,7 @@ Models:
   - Name: booster_shot_multiviewx
     Config: configs/booster_shot_multiviewx.py
     Results: [{Task: Multiview Detection, Dataset: MultiviewX, Metrics: {Paper MODA: 94.2}}]
-  - Name: booster_shot_terrace, reduced
+  - Name: booster_shot_terrace, ten epochs
     Config: configs/booster_shot_terrace.py
     Options: {train_cfg.max_epochs: 10, randomness.seed: 0}
     Results: [{Task: Multiview Detection, Dataset: Terrace, Metrics: {MODA: 95.5}}]

@@ -8,8 +8,8 @@ CONFIG_PACKAGES = {
     "bev_plugins.configs.ablations": "configs/ablations",
 }
 REQUIREMENTS = Path(__file__).with_name("requirements.txt").read_text(encoding="utf-8").splitlines()
-ONNX = ["onnx>=1.19,<2", "onnxscript>=0.6,<1", "onnxruntime>=1.23,<2"]
-TIMM = ["timm>=1.0.20,<2", "torchvision"]  # torch fixes the last
+ONNX = ["onnx>=1.24,<2", "onnxscript>=0.7,<1", "onnxruntime>=1.32,<2"]
+TIMM = ["timm>=1.1,<2", "torchvision"]  # torch fixes the last
 
 setup(
     name="bev-plugins",
@@ -18,7 +18,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=find_packages(include=["bev_plugins*"]) + list(CONFIG_PACKAGES),
     package_dir=CONFIG_PACKAGES,
     package_data={"bev_plugins.datasets": ["rigs.json"]},
@@ -26,7 +26,7 @@ setup(
     extras_require={
         "onnx": ONNX,
         "timm": TIMM,
-        "transformers": ["transformers>=5.0,<6", *TIMM],
+        "transformers": ["transformers>=5.27,<6", *TIMM],
         "dev": [*ONNX, "mypy", "pytest", "pytest-xdist", "ruff", "trustme", "types-psutil", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["bev-plugins = bev_plugins.cli:main"]},

@@ -25,7 +25,7 @@ def read_levels(path: Path) -> np.ndarray:
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
     try:
         image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-    except (OSError, cv2.error):
+    except OSError, cv2.error:
         image = None
     if image is None:
         raise InputError(f"{path} is not a readable image. Copy or download it again.")

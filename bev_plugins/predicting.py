@@ -133,7 +133,7 @@ class Prediction:
         state = load_arrays(self._folder.locator_state)
         try:
             inferencer.locator.restore(state, same_model)
-        except (KeyError, ValueError):  # from another version, which must not keep a service down
+        except KeyError, ValueError:  # from another version, which must not keep a service down
             inferencer.locator.restore({})
         if self.total:
             self._catch_up(state, remains.after)

@@ -34,8 +34,7 @@ class _AbsentOps:
 
 
 # Python 3.14 removed it, and MMEngine and MMCV still call it.
-if not hasattr(pkgutil, "find_loader"):
-    vars(pkgutil)["find_loader"] = importlib.util.find_spec
+vars(pkgutil)["find_loader"] = importlib.util.find_spec
 
 if importlib.util.find_spec("mmcv._ext") is None:
     ext_loader.load_ext = lambda name, functions: _AbsentOps()

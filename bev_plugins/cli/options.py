@@ -54,7 +54,7 @@ def import_parts(arguments: argparse.Namespace) -> None:
             raise InputError(f"--import {module}: {error}. Check it and PYTHONPATH.") from None
 
 
-def config_from(arguments: argparse.Namespace) -> "Config":
+def config_from(arguments: argparse.Namespace) -> Config:
     from mmengine import DictAction
 
     from .. import parts  # noqa: F401

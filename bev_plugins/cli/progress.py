@@ -7,18 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-Item = TypeVar("Item")
 LOG_INTERVALS = (10.0, 3600.0)  # seconds to the first line of progress in a log, and the most between two
 PATIENCE = 2.0  # seconds in which a signal counts as an echo: a closed terminal sends two
 
 
 @contextmanager
-def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterator[Iterator[Item]]:
+def in_progress[Item](items: Iterable[Item], title: str, total: int | None) -> Iterator[Iterator[Item]]:
     """Yields the items under a bar. Each signal raises KeyboardInterrupt, but only while one is awaited.
 
     So whatever is done with an item, and whatever is closed afterwards, is not cut short. Only a later
@@ -65,7 +63,7 @@ def in_progress(items: Iterable[Item], title: str, total: int | None) -> Iterato
         yield guarded(iter(items))
 
 
-def logged(
+def logged[Item](
     items: Iterable[Item], title: str, total: int | None, clock: Callable[[], float] = time.monotonic
 ) -> Iterator[Item]:
     """In place of a bar where there is no terminal: a line now and then, ever more rarely."""

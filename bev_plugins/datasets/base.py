@@ -139,11 +139,11 @@ class SeededIndex(int):
 
     seed: tuple[int, ...]
 
-    def __sub__(self, start: int) -> "SeededIndex":
+    def __sub__(self, start: int) -> SeededIndex:
         """As ConcatDataset finds the index in one of its datasets."""
         return seeded(int(self) - start, *self.seed)
 
-    def __mod__(self, length: int) -> "SeededIndex":
+    def __mod__(self, length: int) -> SeededIndex:
         """As RepeatDataset does."""
         return seeded(int(self) % length, *self.seed)
 

@@ -127,7 +127,7 @@ def _parse_ground(ground: Mapping[str, Any]) -> Ground:
         (left, right), (near, far) = (map(float, ground[axis]) for axis in "xy")
         if -np.inf < left < right < np.inf and -np.inf < near < far < np.inf:
             return Ground((left, right), (near, far))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise InputError(f"The dataset's ground is {ground}. Make it dict(x=(low, high), y=(low, high)) metres.")
 

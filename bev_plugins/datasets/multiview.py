@@ -243,7 +243,7 @@ class RenderedDataset(MultiviewDataset):
             columns, rows = lattice.to_steps(ground.high).tolist()
             code = PositionCode(lattice.origin, lattice.step, (rows, columns))
             return Site("Rendered", cameras, ground, code, float(site["fps"]), int(site["first_test_frame"]))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise InputError(f"{path} is damaged. Render the scene again.") from None
 
 

@@ -130,7 +130,7 @@ def read_tracking_clip(folder: Path) -> Clip:
     try:
         size = int(info["imheight"]), int(info["imwidth"])
         clip = Clip(folder, _images(folder), size, float(info["framerate"]))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(
             f"{path} must give frameRate, imWidth and imHeight as numbers. Correct it."
         ) from None
@@ -152,7 +152,7 @@ def _read_ini(path: Path) -> dict[str, str]:
     try:
         parser.read_string(read_text(path))
         return dict(parser["Sequence"])
-    except (configparser.Error, KeyError):
+    except configparser.Error, KeyError:
         raise InputError(f"{path} is not an INI file with a [Sequence] section. Copy it again.") from None
 
 

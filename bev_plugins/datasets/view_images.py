@@ -48,7 +48,7 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r", locking=False) as file:  # network disks often refuse locks
             yield file
-    except (OSError, KeyError, IndexError):
+    except OSError, KeyError, IndexError:
         raise InputError(f"{path} is not a whole HDF5 file. Copy it again, or run 'git lfs pull'.") from None
 
 

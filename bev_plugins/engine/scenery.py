@@ -50,7 +50,7 @@ class Scenery:
                 for key, text in stored.get("backgrounds", {}).items()
             }
             return cls(float(stored.get("darkest", DARKEST)), backgrounds)
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             raise InputError(f"{path} does not describe its cameras' views. Copy it again.") from None
 
     def to_stored(self) -> dict[str, Any]:

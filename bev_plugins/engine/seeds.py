@@ -70,7 +70,7 @@ def _earlier_scores(path: Path, options: Mapping[str, Any]) -> dict[str, Any]:
     try:
         record = json.loads(read_text(path))
         earlier, scores = dict(record["options"]), dict(record["scores"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{path} is damaged. Delete it, and each seed is tested again.") from None
     changed = [key for key in {**earlier, **options} if earlier.get(key) != options.get(key)]
     if changed and (scores or any(path.parent.glob("seed_*/*.pth"))):

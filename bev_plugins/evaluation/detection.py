@@ -27,7 +27,7 @@ class Frame(NamedTuple):
     ignored: np.ndarray | bool = False
     outside: np.ndarray | bool = False
 
-    def keeping(self, kept: np.ndarray) -> "Frame":
+    def keeping(self, kept: np.ndarray) -> Frame:
         """The frame with only those detections that the (M,) mask names."""
         outside = np.broadcast_to(self.outside, len(self.detections))
         return self._replace(detections=self.detections[kept], outside=outside[kept])

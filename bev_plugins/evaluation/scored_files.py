@@ -135,7 +135,7 @@ def _read_records(path: Path, key: str) -> ScoredFile:
         scores = [each if len(each) == n else [np.nan] * n for each, n in zip(given, counts, strict=True)]
         people = PeopleTable(frames, np.concatenate(rows), times, scores=np.concatenate(scores, dtype=float))
         return ScoredFile(path, people, np.concatenate(ignored).astype(bool), sequences, "m", True)
-    except (InputError, OSError):
+    except InputError, OSError:
         raise
     except Exception:  # a damaged pickle can raise anything
         raise InputError(

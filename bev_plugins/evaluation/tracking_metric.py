@@ -162,7 +162,7 @@ def _polygons(regions: Sequence[ArrayLike] | str) -> list[np.ndarray]:
         named = isinstance(regions, str) and regions == "penalty_areas"
         polygons = [np.asarray(region, np.float64) for region in (PENALTY_AREAS if named else regions)]
         inside_regions(np.empty((0, 2)), polygons)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             "TrackingMetric's regions must be 'penalty_areas' or a list of polygons, as in "
             "[[(0,0),(5,0),(5,5)]]. Correct them."

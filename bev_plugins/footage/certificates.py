@@ -29,7 +29,7 @@ def trust(certificate: Path | None) -> ssl.SSLContext:
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
         context.load_verify_locations(cadata=read_text(certificate))
-    except (ssl.SSLError, ValueError, TypeError):
+    except ssl.SSLError, ValueError, TypeError:
         raise InputError(f"{certificate} is no certificate. Save the camera's in PEM form.") from None
     return context
 

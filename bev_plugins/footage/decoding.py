@@ -16,7 +16,7 @@ def packets(container: InputContainer) -> Iterator[av.Packet]:
     """The video's packets, as far as they can be read."""
     try:
         yield from (packet for packet in container.demux(video_stream(container)) if packet.size)
-    except (av.FFmpegError, OSError, HTTPException):
+    except av.FFmpegError, OSError, HTTPException:
         return
 
 

@@ -44,7 +44,7 @@ class ImageFolder(Recording):
     def reach(self) -> float:
         return super().reach if self.began else 0.0
 
-    def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
+    def read(self, indices: np.ndarray) -> Generator[Decoded]:
         for index in indices:
             path = self._folder / self._names[index]
             try:
@@ -55,7 +55,7 @@ class ImageFolder(Recording):
     def entry(self, index: int) -> str:
         return str(self._folder / self._names[index]) + (f"#depth={self._depth}" if self._depth else "")
 
-    def _readable(self, indices: Sequence[int]) -> Generator[np.ndarray, None, None]:
+    def _readable(self, indices: Sequence[int]) -> Generator[np.ndarray]:
         for index in indices:
             with suppress(InputError):
                 yield read_levels(self._folder / self._names[index])

@@ -132,7 +132,7 @@ def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
 
 def watch(
     feeds: list[Feed], clock: LiveClock, fps: float, frames: Container[int] | None, step: int, unseen: bool
-) -> Generator[Instant, None, None]:
+) -> Generator[Instant]:
     """The newest pictures, at most every `step` frames. Those that the caller is too slow for are lost.
 
     An outage takes seconds to notice. Its first unseen instant is dated back to follow the last seen one.

@@ -82,7 +82,7 @@ def published_since(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
 
 def paced(
     packets: Iterator[av.Packet], done: threading.Event, schedule: Schedule | None, wait: Callable[[], float]
-) -> Generator[av.Packet, None, None]:
+) -> Generator[av.Packet]:
     """Each packet `wait()` seconds after it is due, or else after it came. A thread reads ahead meanwhile."""
     queue: SimpleQueue[tuple[float, av.Packet] | Exception | None] = SimpleQueue()
     closed = threading.Event()

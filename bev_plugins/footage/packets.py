@@ -112,7 +112,7 @@ class PacketIndex:
         step = min(step, 1 / self.stated_rate) if self.stated_rate else step
         return beginning if DECODER_DELAY * step < first - beginning < longest_group * step else first
 
-    def decode_from(self, key: int, needed: np.ndarray | None) -> Generator[Output, None, None]:
+    def decode_from(self, key: int, needed: np.ndarray | None) -> Generator[Output]:
         """The decoder's pictures from `keys[key]` on. Damage lasts until the next keyframe.
 
         Args:
@@ -139,7 +139,7 @@ class PacketIndex:
                     keys.discard(number)
                     yield Output(number, None if damaged else frame, fed)
 
-    def _read_from(self, key: int) -> Generator[tuple[int, av.Packet], None, None]:
+    def _read_from(self, key: int) -> Generator[tuple[int, av.Packet]]:
         """Numbers and packets, then the empty packet that flushes a decoder.
 
         A seek may land anywhere, so packets are counted from a keyframe that is known by its place and size.
@@ -157,7 +157,7 @@ class PacketIndex:
                 try:
                     if aim:
                         container.seek(int(self._seek_stamps[self.keys[aim]]), stream=stream)
-                except (av.FFmpegError, ValueError):
+                except av.FFmpegError, ValueError:
                     continue
                 rest = packets(container)
                 for packet in rest:

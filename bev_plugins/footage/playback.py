@@ -110,7 +110,7 @@ class Footage:
         *,
         after: int = -1,
         unseen: bool = False,
-    ) -> Generator[Instant, None, None]:
+    ) -> Generator[Instant]:
         """The instants that `choose` names, in order.
 
         Args:
@@ -120,7 +120,7 @@ class Footage:
         """
         return (self._watch if self._streams else self._play)(frames, rate, after, unseen)
 
-    def pictures(self, frames: Sequence[int]) -> Generator[dict[str, np.ndarray], None, None]:
+    def pictures(self, frames: Sequence[int]) -> Generator[dict[str, np.ndarray]]:
         """The `images` of a recording's instants once more, for these ascending frames."""
         with closing(play(self._recordings, self._own_times(np.array(frames)), self.fps)) as shots:
             for shot in shots:
@@ -183,7 +183,7 @@ class Footage:
 
     def _shots(
         self, taken: Sequence[int], wanted: Container[int] | None, after: int, unseen: bool
-    ) -> Generator[tuple[int, dict[str, Decoded | None], float], None, None]:
+    ) -> Generator[tuple[int, dict[str, Decoded | None], float]]:
         """Each frame that is `taken` from those `wanted`, with its pictures and its duration."""
         frames = np.array(self.frames)
         chosen = np.searchsorted(frames, taken)
@@ -202,7 +202,7 @@ class Footage:
 
     def _play(
         self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
-    ) -> Generator[Instant, None, None]:
+    ) -> Generator[Instant]:
         if wanted is not None and not any(frame in wanted for frame in self.frames):
             return
         changes, edges = (
@@ -238,7 +238,7 @@ class Footage:
 
     def _watch(
         self, wanted: Container[int] | None, rate: float | None, after: int, unseen: bool
-    ) -> Generator[Instant, None, None]:
+    ) -> Generator[Instant]:
         step = self._step(rate)
         with watching(self._streams) as watchers:
             starts_anew = self.start is None or (after < 0 and self.start is self._own_start)
@@ -260,9 +260,7 @@ class Footage:
         return {name: frames / self.fps - self._offsets[name] for name in self._recordings}
 
 
-def play(
-    recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray], fps: float
-) -> Generator[dict, None, None]:
+def play(recordings: Mapping[str, Recording], times: Mapping[str, np.ndarray], fps: float) -> Generator[dict]:
     """Each camera's picture at each of its (T,) `times`, if it has one. Threads decode one instant ahead."""
     with ExitStack() as stack:
         readers = {
@@ -277,7 +275,7 @@ def play(
             yield pictures
 
 
-def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[Decoded | None, None, None]:
+def _pictures(recording: Recording, times: np.ndarray, fps: float) -> Generator[Decoded | None]:
     indices = recording.nearest(times, fps)
     with closing(recording.read(indices[indices >= 0])) as pictures:
         for index in indices:

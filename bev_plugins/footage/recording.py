@@ -60,7 +60,7 @@ class Recording(ABC):
         return (self.times[1:] + self.times[:-1]) / 2
 
     @abstractmethod
-    def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
+    def read(self, indices: np.ndarray) -> Generator[Decoded]:
         """One result for each of the ascending indices, which may repeat."""
 
     @abstractmethod

@@ -96,7 +96,7 @@ class Segments(Recording):
             )
         return named
 
-    def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
+    def read(self, indices: np.ndarray) -> Generator[Decoded]:
         kept = self._kept[indices]
         parts = np.split(kept, np.searchsorted(kept, self._firsts[1:-1]))
         for video, first, part in zip(self._videos, self._firsts, parts, strict=False):

@@ -165,9 +165,7 @@ def _is_fragmented(container: InputContainer) -> bool:
     return "mp4" in container.format.name and not video_stream(container).frames
 
 
-def _packets(
-    address: Address, container: InputContainer, done: threading.Event
-) -> Generator[av.Packet, None, None]:
+def _packets(address: Address, container: InputContainer, done: threading.Event) -> Generator[av.Packet]:
     """The video's, until the connection fails. Sound alone does not keep it open."""
     video, last = video_stream(container), time.monotonic()
     for stream in container.streams:

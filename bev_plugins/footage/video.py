@@ -86,7 +86,7 @@ class Video(Recording):
         video.times, video.rate = self.times * self.rate / fps, fps
         return video
 
-    def read(self, indices: np.ndarray) -> Generator[Decoded, None, None]:
+    def read(self, indices: np.ndarray) -> Generator[Decoded]:
         with closing(self._pictures(self._filled[indices])) as pictures:
             for index, picture in zip(indices, pictures, strict=True):
                 if picture and picture.frame:
@@ -116,7 +116,7 @@ class Video(Recording):
         proven = swapped[: SURVEYED - 1].any() if self._index.reorders else not swapped.any()
         return first, np.array(slots), bool(in_place and proven)
 
-    def _pictures(self, slots: np.ndarray) -> Generator[_PlacedFrame | None, None, None]:
+    def _pictures(self, slots: np.ndarray) -> Generator[_PlacedFrame | None]:
         """One for each of the ascending slots. It seeks wherever that saves enough decoding."""
         if len(slots):
             keys = np.searchsorted(self._key_slots, slots, "right" if self._exact else "left").clip(1) - 1
@@ -138,7 +138,7 @@ class Video(Recording):
                     return
             key, back = max(key - back, 0), 2 * back
 
-    def _decode(self, key: int, wanted: np.ndarray | None = None) -> Generator[_PlacedFrame, None, None]:
+    def _decode(self, key: int, wanted: np.ndarray | None = None) -> Generator[_PlacedFrame]:
         """By ascending slot, those pictures from that keyframe on that are the same as in a plain decode."""
         needed = None
         if self._exact and self._index.reorders and wanted is not None:

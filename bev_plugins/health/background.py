@@ -58,7 +58,7 @@ class Background:
         """Takes the next view as the recent one, and unless it is kept, as the first too."""
         self.recent, self.looks = np.zeros_like(self.recent), max(self.looks, SETTLING) if keep_first else 0
 
-    def look(self, small: np.ndarray, people: np.ndarray, others: Sequence["Background"] = ()) -> Comparison:
+    def look(self, small: np.ndarray, people: np.ndarray, others: Sequence[Background] = ()) -> Comparison:
         """Compares a thumbnail with the background, and learns from it if the view has stayed.
 
         Nothing is learnt near the `person_boxes` of `people`. The site's `others` expose swapped sources,
@@ -102,7 +102,7 @@ class Background:
         return found
 
     def _against_training(
-        self, trained: np.ndarray, now: np.ndarray, others: Sequence["Background"]
+        self, trained: np.ndarray, now: np.ndarray, others: Sequence[Background]
     ) -> Comparison | None:
         found, theirs = compare(trained, now), (each.trained for each in others if each.trained is not None)
         if found.view != "same" and any(_is_plainly_same(_correlations(each, now)) for each in theirs):

@@ -70,7 +70,7 @@ class CameraHealth:
         still = self.stillness
         return self._exposure or (Fault("frozen", still.reason, still.since) if still.reason else None)
 
-    def look(self, image: np.ndarray, people: People, site: Iterable["CameraHealth"]) -> bool:
+    def look(self, image: np.ndarray, people: People, site: Iterable[CameraHealth]) -> bool:
         """Takes each picture, and says whether `stillness` has seen this one."""
         time = people.time
         due = abs(time - self._looked) >= LOOK_EVERY

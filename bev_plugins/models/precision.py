@@ -37,7 +37,7 @@ def in_bfloat16(precision: str, device_type: str) -> bool:
 def breaks_cpu_bfloat16(network: torch.nn.Module) -> bool:
     """Whether it has a dilated convolution whose inputs end in a part of a block of 16 channels.
 
-    PyTorch 2.13's oneDNN gives such a layer wrong weight gradients in bfloat16, or crashes.
+    oneDNN, as of PyTorch 2.13, gives such a layer wrong weight gradients in bfloat16, or crashes.
     """
     convs = (layer for layer in network.modules() if isinstance(layer, torch.nn.Conv2d))
     widths = (conv.in_channels // conv.groups for conv in convs if max(conv.dilation) > 1)

@@ -47,7 +47,7 @@ class Settings(BaseModel):
     tracker: dict[str, float]
     zones: dict[str, list[tuple[float, float]]]
 
-    def differences(self, earlier: "Settings") -> list[str]:
+    def differences(self, earlier: Settings) -> list[str]:
         """Keys of `NAMES`, but for those that only follow from another."""
         keys = [key for key in NAMES if getattr(self, key) != getattr(earlier, key)]
         if "live" in keys:
@@ -60,7 +60,7 @@ class Settings(BaseModel):
         }
         return [key for key in keys if not implied.get(key)]
 
-    def conflicts(self, earlier: "Settings") -> list[str]:
+    def conflicts(self, earlier: Settings) -> list[str]:
         """The differences that keep these settings from carrying on.
 
         A recording can be predicted again, so it allows none. A live site is looked after while it runs:

@@ -33,7 +33,7 @@ class ZoneTotals:
     person_seconds: float = 0.0
     seconds: float = 0.0
 
-    def counting(self, visits: list[Visit]) -> "ZoneTotals":
+    def counting(self, visits: list[Visit]) -> ZoneTotals:
         dwells = [visit.seconds for visit in visits]
         total, longest = self.dwell + sum(dwells), max([self.longest, *dwells])
         return replace(self, visits=self.visits + len(dwells), dwell=total, longest=longest)

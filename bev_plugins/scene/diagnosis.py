@@ -42,7 +42,7 @@ class Finding:
         return f"{'fault' if self.is_fault else 'warning'}: {self.text}"
 
 
-def diagnose(scene: "Scene", has_all_cameras: bool = True) -> list[Finding]:
+def diagnose(scene: Scene, has_all_cameras: bool = True) -> list[Finding]:
     """What is wrong with the cameras, the ground and the timing. Faults come first.
 
     Without all its cameras, a scene is not blamed for the ground or the time that the others would cover.
@@ -66,7 +66,7 @@ def diagnose_cameras(calibrations: Mapping[str, Calibration], ground: Ground) ->
     return [*findings, *_handedness(sound, calibrations), *_same_pose(sound)]
 
 
-def refuse_faults(scene: "Scene", has_all_cameras: bool) -> None:
+def refuse_faults(scene: Scene, has_all_cameras: bool) -> None:
     """Raises the first fault. If there is none, logs the warnings."""
     for finding in diagnose(scene, has_all_cameras):
         if finding.is_fault:
@@ -144,7 +144,7 @@ def _unseen(cameras: list[Camera], ground: Ground) -> Iterator[Finding]:
         )
 
 
-def _timing(scene: "Scene", has_all_cameras: bool) -> Iterator[Finding]:
+def _timing(scene: Scene, has_all_cameras: bool) -> Iterator[Finding]:
     if not scene.spans:
         return
     firsts, lasts = np.array(sorted(scene.spans.values())).T

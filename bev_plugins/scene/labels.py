@@ -71,7 +71,7 @@ def _require_same_cameras(scene: Scene, people: np.ndarray) -> None:
     try:
         record = [(Camera.from_dict(each["camera"]), each["span"]) for each in json.loads(read_text(path))]
         spans = {camera.name: np.array(span, float).reshape(2) for camera, span in record}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path.name} beside it is damaged. Delete that file, or {LABEL_AGAIN}.") from None
     # A recording that was cut or extended keeps one of its ends.
     delays = [min(scene.spans[name] - spans[name], key=abs) for name in spans if name in scene.spans]

@@ -51,7 +51,7 @@ def _parse(typed: str, key: str) -> datetime:
         second, fraction = int(match["second"] or match["dashed"] or 0), match["fraction"] or "0"
         clock = time(hour, int(match["minute"]), second, int(fraction[:6].ljust(6, "0")))
         local = datetime.combine(days.pop(), clock)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise Mistake(f"{key} is not a date with a time of day. {EXAMPLE}.") from None
     return _in_zone(local, match["zone"], key) if match["zone"] else local
 

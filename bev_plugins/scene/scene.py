@@ -64,7 +64,7 @@ class Scene:
     def frames(self) -> Sequence[int]:
         return self.footage.frames
 
-    def instants(self, frames: Container[int] | None = None) -> Generator[Instant, None, None]:
+    def instants(self, frames: Container[int] | None = None) -> Generator[Instant]:
         return self.footage.instants(frames)
 
     def image_paths(self, frames: Sequence[int]) -> list[dict[str, str]]:

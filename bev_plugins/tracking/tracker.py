@@ -74,7 +74,7 @@ class PointTracker:
         self.reset()
 
     @staticmethod
-    def sort(**motion: float) -> "PointTracker":
+    def sort(**motion: float) -> PointTracker:
         """With the lifecycle of SORT (Bewley et al., 2016). Takes `noise`, `speed` and `agility`.
 
         After a sequence's first three frames, a track shows its id only from its third match in a row.

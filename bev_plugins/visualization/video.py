@@ -31,7 +31,7 @@ def track_video(
 
 
 def drawing_into(
-    video: "VideoWriter", outlines: Iterable[np.ndarray]
+    video: VideoWriter, outlines: Iterable[np.ndarray]
 ) -> Callable[[People, Mapping[str, np.ndarray]], None]:
     """The function of `track_video`."""
     minimap = None

@@ -60,7 +60,7 @@ class FunctionDetector(Detector):
         found = self.function(image.copy())  # it may draw on its picture
         try:
             boxes = np.array([row.tolist() if hasattr(row, "tolist") else row for row in found], np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self._refusal(f"a {type(found).__name__} that is not rows of numbers") from None
         if not boxes.size:
             return np.empty((0, 5))

@@ -52,7 +52,7 @@ class PersonDetector(nn.Module):
         self.bbox_predictor = MLP(256, 256, 4, 3)
         try:
             load_strictly(self, _renamed(read_weights_file(path)), path)
-        except (InputError, KeyError):
+        except InputError, KeyError:
             raise InputError(
                 f"{path} is damaged, or is not DETR with a ResNet-50 and COCO's classes. Give any other "
                 "model as its Hugging Face folder, as an ONNX file or as a function."

@@ -72,7 +72,7 @@ class BEVDetector(BaseDetector):
             stages = self.backbone(inputs)
             try:
                 features = self.neck(stages) if self.neck else stages[-1]
-            except (AssertionError, IndexError, RuntimeError, ValueError):
+            except AssertionError, IndexError, RuntimeError, ValueError:
                 given = [stage.shape[1] for stage in stages]
                 if self._neck_inputs in (None, given, tuple(given), given[-1]):
                     raise

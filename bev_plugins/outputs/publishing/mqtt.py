@@ -47,7 +47,7 @@ class Broker(NamedTuple):
             host, port = (parts.hostname or "").encode("idna").decode(), parts.port or PORTS[parts.scheme]
             topic = unquote(parts.path).strip("/")
             topic.encode()
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise InputError(f"--publish is not a broker's address. {form}") from None
         if parts.scheme not in PORTS or not host or not topic:
             raise InputError(f"--publish needs a broker's host and a topic. {form}")
