@@ -11,8 +11,8 @@ from ..images import depth_of, read_levels, to_8_bits
 from .instant import Instant
 from .playback import Absences
 
-Picture = np.ndarray | str | PathLike[str]
-Pictures = Mapping[str, Picture | None] | Picture
+type Picture = np.ndarray | str | PathLike[str]
+type Pictures = Mapping[str, Picture | None] | Picture
 
 
 def given_instants(

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..frames import spread_evenly
 from ..limits import LONGEST_IMAGE_SIDE
 
-Decoded = np.ndarray | InputError  # (H, W, 3) uint8 RGB, or why there is none
+type Decoded = np.ndarray | InputError  # (H, W, 3) uint8 RGB, or why there is none
 LONGEST_REACH = 0.25  # seconds, in which a walker moves 0.35 m
 DEPTH_SAMPLES = 12
 
