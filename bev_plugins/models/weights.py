@@ -9,6 +9,7 @@ from torch import nn
 
 from ..errors import InputError
 from ..registry import WEIGHT_INITIALIZERS
+from .legacy_weights import MAGIC, read_legacy_weights
 
 HUB_SCHEME = "hf://"
 BY_HAND = (
@@ -26,6 +27,9 @@ def read_weights_file(path: Path) -> dict[str, Any]:
             from safetensors.torch import load_file
 
             return load_file(path)
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) == MAGIC:
+                return dict(read_legacy_weights(file))
         return dict(torch.load(path, map_location="cpu", weights_only=True))
     except Exception:  # a damaged pickle can raise anything
         raise InputError(

@@ -151,4 +151,8 @@ def _download(source: str, pattern: str) -> Path:
     repository, _, revision = source.removeprefix("hf://").partition("@")
     with blaming(source, "download", "Check the name, or fetch its files and pass their folder."):
         wanted = [*CONFIG_NAMES, "model.safetensors.index.json", pattern]
-        return Path(snapshot_download(repository, revision=revision or None, allow_patterns=wanted))
+        # On one connection: the client cannot open a second under a very long HF_HUB_ETAG_TIMEOUT.
+        folder = snapshot_download(
+            repository, revision=revision or None, allow_patterns=wanted, max_workers=1
+        )
+        return Path(folder)
