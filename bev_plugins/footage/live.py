@@ -110,8 +110,8 @@ class Feed:
 @contextmanager
 def watching(streams: Mapping[str, Stream]) -> Iterator[dict[str, Watcher]]:
     """Connects to each, and gives those that were up when they were opened the time to answer."""
-    playlists = [each.address.camera for each in streams.values() if each.address.is_playlist]
-    done, lags = threading.Event(), Lags(playlists if len(streams) > 1 else ())
+    cameras = [each.address.camera for each in streams.values()]
+    done, lags = threading.Event(), Lags(cameras if len(cameras) > 1 else ())
     watchers = {name: Watcher(stream, done, lags) for name, stream in streams.items()}
     for watcher in watchers.values():
         watcher.start()
@@ -177,6 +177,9 @@ def _pictures(
     moment, current = time.monotonic(), []
     for feed in feeds:
         if arrival := feed.arrival:
+            is_due = not feed.is_new and abs(arrival.time + arrival.interval - moment) < fastest / 4
+            if is_due and fastest > STALE / 2:  # slow cameras wait for a picture that is about to come
+                return {}, frozenset()
             longest = max(STALE, 2 * (arrival.interval if feed.is_new else fastest))
             current += [feed] * (moment - arrival.time <= longest)
     new = {feed.name for feed in current if feed.is_new}

@@ -14,6 +14,9 @@ LONGEST_DELAY = 20.0  # seconds for which a packet is held
 LONGEST_STEP = 5.0  # seconds between timestamps; more is a break in them
 MOST_PACKETS = 2000  # that are held
 FIRST_SEGMENT = 0.5  # seconds within which what was there before connecting has been read
+# FFmpeg gives out such a picture only once the next begins. A playlist's segment waits for one more.
+HELD_PICTURES = {"rtsp": 1, "hls": 2}
+LONGEST_INTERVAL = 1.0  # seconds; a camera that is slower still does not hold the others back any more
 
 
 class RecentLargest:
@@ -59,10 +62,16 @@ class Schedule:
 
 
 class Lags:
-    """The seconds by which each of a scene's playlists is behind. The other cameras are held back as much."""
+    """The seconds by which each of several cameras is behind. The others are held back as much."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.by_camera = dict.fromkeys(names, 0.0)
+
+    def note(self, name: str, container_format: str, interval: float, segment_lag: float) -> None:
+        """`interval` is the seconds between the camera's pictures."""
+        if name in self.by_camera:
+            held = HELD_PICTURES.get(container_format, 0) * min(interval, LONGEST_INTERVAL)
+            self.by_camera[name] = segment_lag + held
 
     def wait(self, name: str) -> float:
         """Seconds for which that camera's packets are held."""

@@ -99,13 +99,11 @@ class Watcher(threading.Thread):
             if _is_recording(self._address, container):
                 raise InputError(FINISHED)
             packets, last = _packets(self._address, container, self._done), None
-            if (
-                isinstance(container.io_open, PlaylistFetcher)
-                and self._address.camera in self._lags.by_camera
-            ):
-                self._lags.by_camera[self._address.camera] = container.io_open.lag
+            lag = container.io_open.lag if isinstance(container.io_open, PlaylistFetcher) else 0.0
+            note_lag = partial(self._lags.note, self._address.camera, container.format.name, segment_lag=lag)
+            note_lag(self._interval)
             if _is_playlist(container):
-                schedule = Schedule(self._lags.by_camera.get(self._address.camera))
+                schedule = Schedule(lag if self._lags.by_camera else None)
                 packets = paced(published_since(packets), self._done, schedule, self._wait)
             elif _is_fragmented(container):
                 packets = paced(packets, self._done, Schedule(), self._wait)
@@ -114,6 +112,11 @@ class Watcher(threading.Thread):
             with closing(packets):
                 for frame in _frames(self._address, packets):
                     last = self._keep(frame, last, _is_playlist(container))
+                    note_lag(self._interval)
+
+    @property
+    def _interval(self) -> float:
+        return median(self._intervals or [0.0])
 
     def _keep(self, frame: av.VideoFrame, last: float | None, may_stall: bool) -> float:
         """Returns the time of its arrival. `last` is that of the connection's frame before."""
@@ -123,7 +126,7 @@ class Watcher(threading.Thread):
                 self._outages.append(outage._replace(end=now))
             if last is not None:
                 self._intervals.append(now - last)
-            interval = median(self._intervals or [0.0])
+            interval = self._interval
             late = now + max(LOST_AFTER if len(self._intervals) == INTERVALS else STALL, 3 * interval)
             overdue = max(late, now + STALL * may_stall)
             self._newest, self._problem = Arrival(frame, now, interval, late, overdue), ""

@@ -141,6 +141,16 @@ def test_other_cameras_keep_in_step_with_hls(encrypted, tmp_path, stack, camera)
     assert len({run.until(are_in_step).frame for _ in range(10)}) == 10
 
 
+def test_slow_cameras_keep_in_step_whatever_their_protocols(tmp_path, stack, camera):
+    urls = {protocol: camera(protocol, rate=4, group=2).url for protocol in ("rtsp", "mjpeg", "hls")}
+
+    def are_in_step(instant):
+        return len(instant.images) == 3 and len(set(map(number_of, instant.images.values()))) == 1
+
+    run = Run(stack, tmp_path, urls)
+    assert len({run.until(are_in_step).frame for _ in range(5)}) == 5
+
+
 def test_a_playlist_that_stalls_leaves_the_site_unseen_before_it_is_lost(
     tmp_path, stack, camera, monkeypatch
 ):
